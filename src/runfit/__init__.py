@@ -1,0 +1,1 @@
+"""Fits, tests and reports for game scores and success streaks."""

@@ -1,0 +1,30 @@
+"""Array types and conventions that all the statistics share."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+# The probabilities behind `estimate`, `lower` and `upper`, in that order.
+LEVELS = np.array([0.5, 0.025, 0.975])
+Z_95 = 1.959963984540054
+
+
+@dataclass(frozen=True)
+class Interval:
+    """An estimate with its central 95% interval."""
+
+    estimate: float
+    lower: float
+    upper: float
+
+
+def stream(seed: int, *names: str) -> np.random.Generator:
+    """Random numbers of their own for one named task, so that no result depends on job order."""
+    digest = hashlib.sha256("\0".join(names).encode()).digest()
+    return np.random.default_rng([seed, int.from_bytes(digest[:16])])

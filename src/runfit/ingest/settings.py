@@ -1,0 +1,33 @@
+"""The settings that decide what a raw file parses to.
+
+The workflow imports this module on every start, so it needs the standard library alone.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class ParseSettings:
+    """Each field is the data set key of that name; the config schema describes them."""
+
+    kind: str
+    columns: dict[str, str]
+    groups: list[str] = field(default_factory=list)
+    format: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    sheet: str | None = None
+    pattern: str | None = None
+    header: list[str] | None = None
+    id: list[str] = field(default_factory=list)
+    where: dict[str, Any] = field(default_factory=dict)
+    recode: dict[str, dict[str, str]] = field(default_factory=dict)
+    censored: list[str] = field(default_factory=list)
+    won: dict[str, Any] = field(default_factory=dict)
+    min_score: float | None = None
+    max_score: float | None = None
+    hits: list[str] = field(default_factory=list)
+    misses: list[str] = field(default_factory=list)

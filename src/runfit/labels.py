@@ -1,0 +1,12 @@
+"""Labels and column names that runfit itself supplies."""
+
+ALL = "all"
+MISSING = "(missing)"
+WON = "(won)"
+
+_OWN_COLUMNS = frozenset({"file", "line", "score", "cause", "player", "time", "censored", "won"})
+
+
+def group_column(grouping: str) -> str:
+    """The column of the ingested rows that holds one of the user's `groups`."""
+    return f"group_{grouping}" if grouping in _OWN_COLUMNS else grouping

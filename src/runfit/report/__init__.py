@@ -1,0 +1,1 @@
+"""The HTML pages, written from the tables and figures alone."""

@@ -1,0 +1,34 @@
+"""What a section of the report is made of. All text here is plain, and escaped on the page."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+# A report makes five kinds of claim that something differs: in scores, in causes, in win rates,
+# along the run, and over time. Each kind may be wrong this often, so the whole stays within 5%.
+CLAIM_LEVEL = 0.01
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A sortable table on the page.
+
+    Column names are the headings. Numbers are formatted on the page, and those in `percent`
+    columns as percentages. Only the leading rows are shown; the download has them all.
+    """
+
+    title: str
+    table: str  # the table offered as the CSV download
+    rows: pl.DataFrame
+    percent: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Section:
+    id: str
+    title: str
+    # Sentences for the top of the report, with their uncertainty. Each links to this section.
+    findings: list[str] = field(default_factory=list)
+    paragraphs: list[str] = field(default_factory=list)
+    listings: list[Listing] = field(default_factory=list)
+    method: str = ""  # a few sentences for the methods at the end

@@ -1,0 +1,1 @@
+"""Statistics of scores: pure functions from arrays to small frozen results."""

@@ -1,0 +1,1 @@
+"""Statistics of streaks and attempts: pure functions from arrays to small frozen results."""

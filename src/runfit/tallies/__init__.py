@@ -1,0 +1,1 @@
+"""Rows reduced, once, to all that the analyses need."""
