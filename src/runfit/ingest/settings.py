@@ -6,6 +6,10 @@ The workflow imports this module on every start, so it needs the standard librar
 from dataclasses import dataclass, field
 from typing import Any
 
+from runfit.labels import group_column
+
+REQUIRED_ROLE = {"scores": "score", "streaks": "length", "attempts": "made"}
+
 
 @dataclass(frozen=True)
 class ParseSettings:
@@ -31,3 +35,17 @@ class ParseSettings:
     max_score: float | None = None
     hits: list[str] = field(default_factory=list)
     misses: list[str] = field(default_factory=list)
+
+    @property
+    def wanted(self) -> list[str]:
+        """The file's columns that these settings name, the required one first."""
+        required = self.columns[REQUIRED_ROLE[self.kind]]
+        others = [*self.columns.values(), *self.groups, *self.id, *self.where, *self.won]
+        return list(dict.fromkeys([required, *others, *self.recode]))
+
+    @property
+    def label_columns(self) -> dict[str, str]:
+        """The file's column behind each grouping's column in the ingested rows."""
+        cause = self.columns.get("cause")
+        groups = {group_column(name): name for name in self.groups if name != cause}
+        return ({"cause": cause} if cause else {}) | groups

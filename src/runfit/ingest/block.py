@@ -1,0 +1,31 @@
+"""What every format reads to: some rows of the wanted columns, not yet interpreted."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+REJECTS = pl.Schema({"line": pl.Int64, "reason": pl.String})
+
+
+@dataclass(frozen=True)
+class Block:
+    """Fields are keyed by the config's names, which Polars never sees: it reads some as patterns."""
+
+    lines: pl.Series
+    fields: dict[str, pl.Series]  # text, or the file's own numbers and times
+    broken: list[tuple[int, str]] = field(default_factory=list)  # line, reason
+    unmatched: int = 0  # lines of free text that are about something else
+    european: bool = False  # semicolons suggest that 1.234 may be a thousand and more
+    # Where each record names its own keys, a column may be absent from a whole block or file.
+    absent: frozenset[str] = frozenset()
+    found: list[str] = field(default_factory=list)
+
+
+def line_numbers(first: int, count: int) -> pl.Series:
+    return pl.int_range(first, first + count, dtype=pl.Int64, eager=True).alias("line")
+
+
+def split_lines(text: bytes, first: int) -> pl.DataFrame:
+    """The columns `line` and `text`."""
+    lines = pl.read_lines(text, name="text")
+    return lines.with_columns(line_numbers(first, lines.height))

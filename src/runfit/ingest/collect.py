@@ -1,0 +1,202 @@
+"""Join parsed files into one data set, and account for every row."""
+
+import os
+import shutil
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from runfit.errors import InputError
+from runfit.ingest import part
+from runfit.ingest.cells import Distinct, fold
+from runfit.ingest.limits import check_group_count
+from runfit.ingest.names import missing_column
+from runfit.ingest.part import Summary
+from runfit.ingest.repeats import find_repeats
+from runfit.ingest.settings import ParseSettings
+from runfit.results import Tables
+
+_REJECTED = pl.Schema({"source": pl.Int64, "line": pl.Int64, "reason": pl.String})
+_COUNTS = ("rows_read", "rows_kept", "rows_rejected", "rows_duplicate", "rows_filtered")
+
+
+@dataclass(frozen=True)
+class _Piece:
+    source: int  # the raw file's place in path order
+    rows: Path
+    ids: Path
+
+
+def collect(
+    parts: list[Path], settings: ParseSettings, *, max_rejected: float, data: Path
+) -> Tables:
+    """Write the new folder `data` from the folders of `parse_file`, given in path order."""
+    summaries = [Summary.load(folder) for folder in parts]
+    _check_columns(summaries, settings)
+    for folder, summary in zip(parts, summaries, strict=True):
+        _check_rejected(folder, summary, max_rejected)
+    _check_any_kept(parts, summaries, settings)
+    respellings = {
+        column: _respellings(summaries, column, name)
+        for column, name in settings.label_columns.items()
+    }
+    pieces = [
+        _Piece(source, part.piece(folder, "kept", block), part.piece(folder, "ids", block))
+        for source, folder in enumerate(parts)
+        for block in summaries[source].kept
+    ]
+    data.mkdir(parents=True, exist_ok=True)
+    repeats: dict[tuple[int, ...], pl.DataFrame] = {}
+    if settings.id:
+        total = sum(summary.rows_kept for summary in summaries)
+        found = find_repeats([piece.ids for piece in pieces], total, data)
+        repeats = found.partition_by("piece", as_dict=True)
+    _write_data(pieces, summaries, repeats, respellings, data)
+    return _account(parts, summaries, pieces, repeats)
+
+
+def _place(summaries: list[Summary]) -> str:
+    others = len(summaries) - 1
+    more = f" and {others:,} more file{'s' * (others > 1)}" if others else ""
+    return summaries[0].file + more if summaries else "`files`"
+
+
+def _check_columns(summaries: list[Summary], settings: ParseSettings) -> None:
+    """A day's log may lack a key, as when all its runs were won; all logs together may not."""
+    filled = [summary for summary in summaries if summary.absent is not None]
+    for name in settings.wanted:
+        if filled and all(name in (summary.absent or ()) for summary in filled):
+            raise missing_column(name, filled[0].found, _place(filled))
+
+
+def _first_rejected(folder: Path, summary: Summary) -> str:
+    line, reason = part.read(part.piece(folder, "rejected", next(iter(summary.rejected)))).row(0)
+    return f"{summary.file}, line {line}: {reason}"
+
+
+def _check_rejected(folder: Path, summary: Summary, max_rejected: float) -> None:
+    bad, rows = summary.rows_rejected, summary.rows_read
+    if bad > 1 and bad / rows > max_rejected:
+        raise InputError(
+            f"{_first_rejected(folder, summary)}. This is the first of {bad:,} bad rows among "
+            f"{rows:,} ({bad / rows:.1%}), and `max_rejected` allows {100 * max_rejected:g}%. "
+            "Mend the file or the config, leave such rows out with `where`, or raise `max_rejected`."
+        )
+
+
+def _check_any_kept(parts: list[Path], summaries: list[Summary], settings: ParseSettings) -> None:
+    if any(summary.kept for summary in summaries):
+        return
+    for folder, summary in zip(parts, summaries, strict=True):
+        if summary.rejected:
+            raise InputError(f"{_first_rejected(folder, summary)}. No rows are left to analyse.")
+    filtered = sum(summary.filtered for summary in summaries)
+    if not filtered:
+        problem = "there are no rows: the data are empty. Check the export and `files`"
+    elif filtered == sum(summary.unmatched for summary in summaries):
+        problem = f"no rows are left, as `pattern` matches none of the {filtered:,} lines. Check it"
+    else:
+        filters = " or ".join(
+            f"`{key}`" for key in ("where", "min_score") if getattr(settings, key)
+        )
+        problem = f"no rows are left, as all {filtered:,} are filtered out. Loosen {filters}"
+    raise InputError(f"{_place(summaries)}: {problem}.")
+
+
+def _respellings(summaries: list[Summary], column: str, name: str) -> dict[str, str]:
+    """The commonest spelling, or the earliest of those, for each label that is spelled otherwise."""
+    counts: Counter[str] = Counter()
+    folded: set[str] = set()
+    for summary in summaries:
+        spellings = summary.spellings.get(column, {})
+        folded.update(map(fold, spellings.keys() - counts.keys()))
+        check_group_count(name, len(folded), _place(summaries))
+        counts.update(spellings)
+    winners: dict[str, str] = {}
+    chosen = {label: winners.setdefault(fold(label), label) for label, _ in counts.most_common()}
+    return {label: winner for label, winner in chosen.items() if label != winner}
+
+
+def _write_data(
+    pieces: list[_Piece],
+    summaries: list[Summary],
+    repeats: dict[tuple[int, ...], pl.DataFrame],
+    respellings: dict[str, dict[str, str]],
+    data: Path,
+) -> None:
+    digits = max(5, len(str(len(pieces))))
+    written = 0
+    for index, piece in enumerate(pieces):
+        target = data / f"part-{written:0{digits}}.parquet"
+        changes = {
+            column: respelled
+            for column, respelled in respellings.items()
+            if not respelled.keys().isdisjoint(summaries[piece.source].spellings[column])
+        }
+        if changes or (index,) in repeats:
+            rows = part.read(piece.rows)
+            if (index,) in repeats:
+                rows = rows.filter(~rows["line"].is_in(repeats[index,]["line"].implode()))
+            if rows.is_empty():
+                continue
+            for column, respelled in changes.items():
+                labels = Distinct(rows[column].alias("label"))
+                merged = [respelled.get(label, label) for label in labels.values]
+                merged_column = labels.spread(merged, rows.schema[column]).alias(column)
+                rows.replace_column(rows.get_column_index(column), merged_column)
+            part.write(rows, target)
+        else:
+            try:
+                os.link(piece.rows, target)
+            except OSError:  # another file system, or one without hard links
+                shutil.copyfile(piece.rows, target)
+        written += 1
+
+
+def _account(
+    parts: list[Path],
+    summaries: list[Summary],
+    pieces: list[_Piece],
+    repeats: dict[tuple[int, ...], pl.DataFrame],
+) -> Tables:
+    files = pl.Series("file", [summary.file for summary in summaries])
+    rejected = [pl.DataFrame(schema=_REJECTED)]
+    for source, folder in enumerate(parts):
+        for block in summaries[source].rejected:
+            rows = part.read(part.piece(folder, "rejected", block))
+            rejected.append(rows.select(pl.lit(source, pl.Int64).alias("source"), pl.all()))
+    repeated: Counter[int] = Counter()
+    conflicting: Counter[int] = Counter()
+    piece_files = files.gather([piece.source for piece in pieces])
+    for (index,), rows in repeats.items():
+        source, conflicts = pieces[index].source, rows.drop_nulls("first_line")
+        repeated[source] += rows.height - conflicts.height
+        conflicting[source] += conflicts.height
+        if conflicts.height:
+            first = pl.lit(piece_files.gather(conflicts["first_piece"]))
+            reason = pl.format(
+                "has the id of {}, line {}, but disagrees with it", first, "first_line"
+            )
+            rejected.append(
+                conflicts.select(pl.lit(source, pl.Int64).alias("source"), "line", reason=reason)
+            )
+    counts = [
+        (
+            summary.rows_read,
+            summary.rows_kept - repeated[source] - conflicting[source],
+            summary.rows_rejected + conflicting[source],
+            repeated[source],
+            summary.filtered,
+        )
+        for source, summary in enumerate(summaries)
+    ]
+    ingest = pl.DataFrame(counts, dict.fromkeys(_COUNTS, pl.Int64), orient="row")
+    listed = pl.concat(rejected).sort("source", "line")
+    return {
+        "ingest": ingest.insert_column(0, files),
+        "rejected": listed.drop("source")
+        .insert_column(0, files.gather(listed["source"]))
+        .rechunk(),
+    }

@@ -1,0 +1,115 @@
+"""A block's columns as numbers, times and labels, with `recode` and conditions on them."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from runfit.errors import InputError
+from runfit.ingest.block import Block
+from runfit.ingest.cells import Distinct, Spellings, as_text, fold, tidy
+from runfit.ingest.numbers import NumberReader
+from runfit.ingest.settings import ParseSettings
+from runfit.ingest.times import TimeReader
+
+
+@dataclass
+class Fields:
+    """One file's columns, a block at a time; what a block shows of their notation is kept."""
+
+    path: str
+    settings: ParseSettings
+    lines: pl.Series = field(init=False)
+    cells: dict[str, pl.Series] = field(init=False)
+    _european: bool = False
+    _numbers: dict[str, NumberReader] = field(default_factory=dict)
+    _times: dict[str, TimeReader] = field(default_factory=dict)
+
+    def load(self, block: Block) -> None:
+        self.lines, self.cells, self._european = block.lines, dict(block.fields), block.european
+
+    def keep(self, chosen: pl.Series) -> None:
+        if not chosen.all():
+            self.lines = self.lines.filter(chosen)
+            self.cells = {name: cells.filter(chosen) for name, cells in self.cells.items()}
+
+    def recode(self) -> None:
+        for name, rules in self.settings.recode.items():
+            self.cells[name] = Distinct(self.cells[name]).map(_recoder(name, rules), pl.String)
+
+    def numbers(self, name: str) -> pl.Series:
+        reader = NumberReader(self.path, name, self.settings.decimal, self._european)
+        return self._numbers.setdefault(name, reader).read(self.cells[name], self.lines)
+
+    def times(self, name: str) -> pl.Series:
+        reader = TimeReader(self.path, name, self.settings.date_order)
+        return self._times.setdefault(name, reader).read(self.cells[name], self.lines)
+
+    def sort_keys(self, name: str) -> pl.Series:
+        """Numbers as they are, and times as epoch seconds."""
+        first = as_text(self.cells[name].drop_nulls().head(1)).to_list()
+        readers = [self.numbers, lambda name: self.times(name).to_physical() / 1e6]
+        if first and re.search(r"\d[-/:]\d", first[0]):
+            readers.reverse()
+        keys = readers[0](name)
+        return keys.fill_null(readers[1](name)) if keys.has_nulls() else keys
+
+    def meet(self, conditions: dict[str, Any]) -> pl.Series:
+        """Which rows meet all the conditions."""
+        met = pl.repeat(True, len(self.lines), eager=True)
+        for name, condition in conditions.items():
+            if not isinstance(condition, dict):
+                met &= self._is_among(name, condition)
+                continue
+            for test, value in condition.items():
+                if test == "not":
+                    met &= ~self._is_among(name, value)
+                else:
+                    met &= self._is_within(name, test, value).fill_null(False)
+        return met
+
+    def _is_among(self, name: str, values: Any) -> pl.Series:
+        values = values if isinstance(values, list) else [values]
+        if name == self.settings.columns.get("player"):
+            names = ["" if value is None else str(value) for value in values]
+            return as_text(self.cells[name]).fill_null("").is_in(names)
+        return Distinct(self.cells[name]).map(Spellings(values).__contains__, pl.Boolean)
+
+    def _is_within(self, name: str, side: str, bound: Any) -> pl.Series:
+        text = pl.Series([str(bound)])
+        if (number := text.cast(pl.Float64, strict=False)[0]) is not None:
+            values, limit = self.numbers(name).fill_nan(None), number
+        else:
+            reader = TimeReader("The config", name, self.settings.date_order)
+            limit = reader.read(text, pl.Series([1])).to_physical()[0]
+            if limit is None:
+                raise InputError(
+                    f"`{side}: {bound}` for column '{name}' is neither a number nor a time. "
+                    "Write a date as 2011-02-07."
+                )
+            if side == "max" and ":" not in str(bound):
+                limit += 86_400 * 10**6 - 1  # a last day counts in full
+            values = self.times(name).to_physical()
+        return values >= limit if side == "min" else values <= limit
+
+
+def _recoder(name: str, rules: dict[str, str]) -> Callable[[str], str]:
+    patterns = []
+    for pattern, label in rules.items():
+        try:
+            patterns.append((re.compile(str(pattern), re.IGNORECASE), str(label)))
+        except re.error as error:
+            raise InputError(
+                f"`recode` for column '{name}': '{pattern}' is not a regular expression ({error}). "
+                "Put a backslash before ( ) [ ] * + ? to mean the character itself."
+            ) from None
+    literal = {fold(str(pattern)): str(label) for pattern, label in rules.items()}
+
+    def recode(cell: str) -> str:
+        text = tidy(cell)
+        matches = (label for pattern, label in patterns if text and pattern.fullmatch(text))
+        return next(matches, literal.get(fold(text), cell))
+
+    return recode

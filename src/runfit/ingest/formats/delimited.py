@@ -1,0 +1,230 @@
+"""CSV and its relatives.
+
+Polars pads short rows and can merge rows at a stray quote, so it gets only lines that are known
+to be whole rows. The `csv` module reads the others.
+"""
+
+import csv
+import io
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from runfit.errors import InputError
+from runfit.ingest.block import Block, line_numbers, split_lines
+from runfit.ingest.formats.header import Header, filled_width, find_header
+from runfit.ingest.limits import LONGEST_LINE, MOST_COLUMNS, MOST_LINES_IN_A_ROW, MOST_TITLE_ROWS
+from runfit.ingest.names import locate, looks_numeric
+from runfit.ingest.settings import ParseSettings
+from runfit.ingest.source import Lines
+
+_SEPARATORS = ",;\t|"
+# With one column, a comma can only be part of a number.
+_NO_SEPARATOR = "\x1f"
+_STRAY_QUOTE = "the row has a stray or unclosed quote"
+
+csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+
+
+@dataclass(frozen=True)
+class _Layout:
+    separator: str
+    width: int
+    fewest: int  # a row may leave out unnamed columns at the end
+    positions: dict[str, int]
+    padded: bool  # spaces around the separators belong to no field
+
+    @property
+    def used(self) -> list[int]:
+        return sorted(set(self.positions.values()))
+
+
+def read_delimited(
+    lines: Lines, settings: ParseSettings, wanted: list[str] | None
+) -> Iterator[Block]:
+    layout = None
+    for text in lines:
+        if layout is None:
+            layout, text = _read_header(text, lines, settings, wanted)
+        if layout is None or not text:
+            continue
+        broken: list[tuple[int, str]] = []
+        rows = _read_plain(text, layout, lines)
+        if rows is None:
+            rows = _read_messy(text, layout, lines, broken)
+        fields = {name: rows[str(position)] for name, position in layout.positions.items()}
+        if layout.padded:
+            fields = {name: cells.str.strip_chars() for name, cells in fields.items()}
+        yield Block(rows["line"], fields, broken, european=layout.separator == ";")
+
+
+def _read_header(
+    text: bytes, lines: Lines, settings: ParseSettings, wanted: list[str] | None
+) -> tuple[_Layout | None, bytes]:
+    """The table's layout, if this block has anything in it, and the text below the header."""
+    start = text.rfind(b"\n", 0, len(text) - len(text.lstrip(b"\r\n \t,;"))) + 1
+    lines.next_number += text.count(b"\n", 0, start)
+    stream = io.BytesIO(text)
+    stream.seek(start)
+    head = stream.readlines(LONGEST_LINE // 4)[: 2 * MOST_TITLE_ROWS]
+    readings = _readings([line.decode() for line in head], settings, wanted)
+    best = max(readings, key=lambda reading: reading[0].merit, default=None)
+    if best is None:
+        return None, b""
+    header, separator, skipped, first_row = best
+    place = f"{lines.path}, line {lines.next_number + max(skipped - 1, 0)}"
+    names = header.names
+    if len(names) > MOST_COLUMNS:
+        raise InputError(f"{place}: there are more than {MOST_COLUMNS:,} columns. Export fewer.")
+    if not skipped and not header.merit[-1]:
+        raise InputError(
+            f"{place}: `header` names {len(names)} columns, but the rows have {len(first_row)}. "
+            "Name every column, in order, or set `separator`."
+        )
+    if len(names) == 1 and not settings.separator:
+        separator = _NO_SEPARATOR
+    if wanted is None:
+        positions = {name.strip(): index for index, name in enumerate(names) if name.strip()}
+    else:
+        positions = locate(wanted, names, place)
+    raw_row = head[max(skipped - 1, 0)].decode()
+    padded = len(names) > 1 and len(names) - 1 in (
+        raw_row.count(separator + " "),
+        raw_row.count(" " + separator),
+    )
+    lines.next_number += skipped
+    layout = _Layout(separator, len(names), filled_width(names), positions, padded)
+    return layout, text[start + sum(map(len, head[:skipped])) :]
+
+
+def _readings(
+    head: list[str], settings: ParseSettings, wanted: list[str] | None
+) -> Iterator[tuple[Header, str, int, list[str]]]:
+    """Under each separator: the header, the number of lines above the data, and the first row."""
+    sample = "".join(head)
+    single = settings.header is not None and len(settings.header) == 1
+    present = [mark for mark in _SEPARATORS if mark in sample and not single]
+    for separator in settings.separator or present or _NO_SEPARATOR:
+        reader = csv.reader(
+            (line.replace("\r", "") for line in head),
+            delimiter=separator,
+            skipinitialspace=separator != " ",
+        )
+        rows, ends = [], [0]
+        for row in reader:
+            rows.append(row)
+            ends.append(reader.line_num)
+        if header := find_header(rows, wanted, settings.header):
+            yield header, separator, ends[header.rows_above_data], rows[0]
+
+
+def _read_plain(text: bytes, layout: _Layout, lines: Lines) -> pl.DataFrame | None:
+    """The rows, if there are no quotes and every line has the right number of separators."""
+    if b'"' in text or layout.padded:
+        return None
+    row = (layout.separator * (layout.width - 1) + "\n").encode()
+    skeleton = text.translate(None, bytes(set(range(256)) - set(row) - {ord(layout.separator)}))
+    count = len(skeleton) // len(row)
+    if skeleton != row * count:
+        return None
+    rows = _read_whole_rows(text, layout)
+    if all(cells.has_nulls() for cells in rows) and (
+        rows.select(pl.all_horizontal(pl.all().is_null()).any()).item()
+    ):
+        return None  # some rows may be empty
+    numbers = line_numbers(lines.next_number, count)
+    lines.next_number += count
+    return rows.hstack([numbers])
+
+
+def _read_whole_rows(text: bytes, layout: _Layout) -> pl.DataFrame:
+    schema = {str(position): pl.String for position in range(layout.width)}
+    return pl.read_csv(
+        text, has_header=False, separator=layout.separator, schema=schema, columns=layout.used
+    )
+
+
+def _read_messy(
+    text: bytes, layout: _Layout, lines: Lines, broken: list[tuple[int, str]]
+) -> pl.DataFrame:
+    mark = f"\\x{ord(layout.separator):02x}"
+    cell = f'(?:[^"{mark}\\r]*|"(?:[^"\\r]|"")*")'
+    frame = split_lines(text, lines.next_number)
+    # Past this width the pattern outgrows the regular expression engine.
+    regular = f"^{cell}(?:{mark}{cell}){{{layout.width - 1}}}$" if layout.width < 1000 else "^$"
+    content = frame.filter(pl.col("text").str.contains(f'[^\\s"{mark}]'))
+    is_whole = content["text"].str.contains(regular)
+    whole, odd = content.filter(is_whole), content.filter(~is_whole)["line"]
+
+    schema = {str(position): pl.String for position in layout.used} | {"line": pl.Int64}
+    parts = [pl.DataFrame(schema=schema)]
+    if len(odd):
+        records, taken = _read_odd_rows(frame["text"].to_list(), odd, layout, lines, broken)
+        parts.append(pl.DataFrame(records, schema=schema, orient="row"))
+        whole = whole.filter(~pl.col("line").is_in(taken))
+    else:
+        lines.next_number += frame.height
+    if whole.height:
+        if whole.height < frame.height:
+            buffer = io.BytesIO()
+            whole.select("text").write_csv(buffer, include_header=False, quote_style="never")
+            text = buffer.getvalue()
+        parts.append(_read_whole_rows(text, layout).hstack([whole["line"]]))
+    return pl.concat(parts).sort("line") if len(odd) else pl.concat(parts)
+
+
+def _read_odd_rows(
+    texts: list[str], odd: pl.Series, layout: _Layout, lines: Lines, broken: list[tuple[int, str]]
+) -> tuple[list[list[str | int]], list[int]]:
+    """The rows that start on the odd lines, and the further lines that they take up."""
+    first, end, used = lines.next_number, 0, layout.used
+    records: list[list[str | int]] = []
+    taken: list[int] = []
+    lines.next_number += len(texts)
+    for line in odd:
+        start = line - first
+        if start < end:
+            continue
+        cells, span = _read_row(texts, start, layout)
+        if cells is None and start + span == len(texts) and not lines.finished:
+            # The closing quote may be in the next block.
+            lines.put_back("".join(text + "\n" for text in texts[start:]).encode())
+            lines.next_number = line
+            taken.extend(range(line, first + len(texts)))
+            break
+        if cells is None or (span > 1 and _are_rows(texts[start : start + span], layout)):
+            broken.append((line, _STRAY_QUOTE))
+        elif len(cells) >= layout.fewest and not "".join(cells[layout.width :]).strip():
+            records.append([*(cells[position] for position in used), line])
+            end = start + span
+            taken.extend(range(line + 1, line + span))
+        else:
+            fields = f"{len(cells)} field{'s' * (len(cells) != 1)}"
+            broken.append((line, f"the row has {fields}, not {layout.fewest}"))
+    return records, taken
+
+
+def _read_row(texts: list[str], start: int, layout: _Layout) -> tuple[list[str] | None, int]:
+    """One row's cells, or None if its quotes are wrong, and the number of lines looked at."""
+    following = range(start, min(start + MOST_LINES_IN_A_ROW, len(texts)))
+    for strict in itertools.compress((True, False), (True, layout.padded)):
+        reader = csv.reader(
+            (texts[index] + "\n" for index in (following if strict else [start])),
+            delimiter=layout.separator,
+            skipinitialspace=layout.padded,
+            strict=strict,  # which forbids padding after a closing quote
+        )
+        try:
+            if strict or texts[start].count('"') % 2 == 0:
+                return next(reader), reader.line_num
+        except csv.Error:
+            span = reader.line_num
+    return None, span
+
+
+def _are_rows(texts: list[str], layout: _Layout) -> bool:
+    """Whether lines that two quotes join are really rows: full ones, with numbers in one place."""
+    shapes = {tuple(map(looks_numeric, text.split(layout.separator))) for text in texts if text}
+    return len(shapes) == 1 and len(shape := shapes.pop()) == layout.width and any(shape)

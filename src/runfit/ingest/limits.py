@@ -1,0 +1,26 @@
+"""What runfit refuses to read, so that a wrong file costs neither hours nor all the memory."""
+
+from runfit.errors import InputError
+
+MEGABYTE = 2**20
+
+LONGEST_LINE = 4 * MEGABYTE  # also of one record in a JSON array
+MOST_LINES_IN_A_ROW = 1_000  # through quoted line breaks
+MOST_TITLE_ROWS = 100
+MOST_COLUMNS = 20_000
+DEEPEST_NESTING = 100
+LARGEST_WORKBOOK = 500 * MEGABYTE  # unpacked
+MOST_SHEET_CELLS = 12_000_000  # empty ones included
+MOST_GROUPS = 5_000
+LONGEST_LABEL = 10_000
+LONGEST_STREAK = 10**9
+LARGEST_SCORE = 1e100  # sums of squares stay finite
+
+
+def check_group_count(grouping: str, distinct: int, place: str) -> None:
+    if distinct > MOST_GROUPS:
+        raise InputError(
+            f"{place}: column '{grouping}' has at least {distinct:,} different labels, and runfit "
+            f"compares at most {MOST_GROUPS:,} groups. If it is an id, take it out of `groups` or "
+            "`cause`; otherwise merge labels with `recode`."
+        )

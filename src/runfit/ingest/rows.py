@@ -1,0 +1,220 @@
+"""From a block's cells to typed rows, with a reason for each row that is bad."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import polars as pl
+
+from runfit.ingest.block import REJECTS, Block
+from runfit.ingest.cells import Distinct, Spellings, as_text, blank_to_null, fold, tidy, truth
+from runfit.ingest.fields import Fields
+from runfit.ingest.limits import LARGEST_SCORE, LONGEST_LABEL, LONGEST_STREAK
+from runfit.labels import MISSING, WON
+
+LABEL = pl.Categorical
+
+# What a counter shows when it has overflowed or was never set.
+_INTEGER_LIMITS = [float(2**bits - 1) for bits in (31, 32, 63, 64)]
+_OUTCOMES = dict.fromkeys(("h", "hit", "made", "make"), True) | dict.fromkeys(
+    ("m", "miss", "missed"), False
+)
+
+
+@dataclass(frozen=True)
+class Rows:
+    kept: pl.DataFrame
+    rejected: pl.DataFrame
+    filtered: int
+    spellings: dict[str, Counter[str]]  # by column of `kept`
+    ids: pl.DataFrame | None  # for each kept row with an id: line, and hashes of id and content
+
+
+def convert(block: Block, fields: Fields) -> Rows:
+    """Apply `where`, `recode` and validation, in that order."""
+    settings = fields.settings
+    fields.load(block)
+    if settings.where:
+        fields.keep(fields.meet(settings.where))
+    fields.recode()
+    table = _Table(fields)
+    {"scores": _read_scores, "streaks": _read_streaks, "attempts": _read_attempts}[settings.kind](
+        table
+    )
+    rejected = pl.concat([pl.DataFrame(block.broken, REJECTS, orient="row"), *table.rejected])
+    kept = table.kept_rows()
+    return Rows(
+        kept,
+        rejected.sort("line") if table.rejected else rejected,
+        len(block.lines) + len(block.broken) + block.unmatched - kept.height - rejected.height,
+        table.spellings(),
+        table.ids() if settings.id else None,
+    )
+
+
+class _Table:
+    """Typed columns in the making, by their names in the ingested data."""
+
+    def __init__(self, fields: Fields) -> None:
+        self.fields = fields
+        self.settings = fields.settings
+        self.roles = fields.settings.columns
+        self.columns: dict[str, pl.Series] = {}
+        self.rejected: list[pl.DataFrame] = []
+        self._labels: dict[str, tuple[list[str], pl.Series]] = {}
+        self._good: pl.Series | None = None
+
+    def drop(self, bad: pl.Series) -> None:
+        good = ~bad.fill_null(False)
+        self._good = good if self._good is None else self._good & good
+
+    def reject(self, bad: pl.Series, name: str, complaint: str) -> None:
+        """Reject rows over a cell in the user's column `name`, unless they are out already."""
+        if not bad.any():
+            return
+        cells = pl.DataFrame({"line": self.fields.lines, "cell": as_text(self.fields.cells[name])})
+        cell = pl.col("cell").str.strip_chars().fill_null("")
+        reason = (
+            pl.when(cell == "")
+            .then(pl.lit(f"{name} is blank"))
+            .otherwise(pl.lit(f"{name} '") + cell.str.slice(0, 40) + pl.lit(f"' {complaint}"))
+        )
+        fresh = bad if self._good is None else bad & self._good
+        self.rejected.append(cells.filter(fresh).select("line", reason=reason))
+        self.drop(bad)
+
+    def read_amount(self, role: str, largest: float) -> pl.Series:
+        name = self.roles[role]
+        numbers = self.fields.numbers(name)
+        if not numbers.has_nulls() and numbers.is_between(0, min(largest, 2e9)).all():
+            return numbers.abs()  # so that −0 is 0
+        self.reject(numbers.fill_nan(None).is_null(), name, "is not a number")
+        self.reject(numbers.is_infinite(), name, "is infinite")
+        self.reject(numbers < 0, name, "is negative")
+        self.reject(numbers.is_in(_INTEGER_LIMITS), name, "is an integer limit")
+        limit = "max_score" if largest == self.settings.max_score else "the limit"
+        self.reject(numbers > largest, name, f"is above {limit}, {largest:.15g}")
+        return numbers.abs()
+
+    def read_flag(self, role: str, meaning: Callable[[str], bool | None], complaint: str) -> None:
+        flags = Distinct(self.fields.cells[self.roles[role]]).map(meaning, pl.Boolean)
+        self.reject(flags.is_null(), self.roles[role], complaint)
+        self.columns[role] = flags
+
+    def read_player(self) -> None:
+        if "player" in self.roles:
+            self.columns["player"] = blank_to_null(self.fields.cells[self.roles["player"]])
+
+    def read_labels(self, column: str, name: str, won: pl.Series | None = None) -> Distinct:
+        labels = Distinct(self.fields.cells[name])
+        labels.values = [tidy(value) or MISSING for value in labels.values]
+        if max(map(len, labels.values), default=0) > LONGEST_LABEL:
+            too_long = labels.map(lambda label: len(label) > LONGEST_LABEL, pl.Boolean)
+            self.reject(too_long, name, f"is longer than {LONGEST_LABEL:,} characters")
+        if won is not None:
+            labels.codes = labels.codes.cast(pl.UInt32).set(won, len(labels.values))
+            labels.values.append(WON)
+        self.columns[column] = labels.spread(labels.values, LABEL)
+        self._labels[column] = labels.values, labels.codes
+        return labels
+
+    def kept_rows(self) -> pl.DataFrame:
+        file = pl.Series([self.fields.path], dtype=LABEL).new_from_index(0, len(self.fields.lines))
+        columns = {"file": file, "line": self.fields.lines, **self.columns}
+        return pl.DataFrame({name: self._kept(cells) for name, cells in columns.items()})
+
+    def spellings(self) -> dict[str, Counter[str]]:
+        found: dict[str, Counter[str]] = {}
+        for column, (values, codes) in self._labels.items():
+            found[column] = Counter()
+            for code, count in sorted(self._kept(codes).value_counts().rows()):
+                found[column][values[code]] += count
+        return found
+
+    def ids(self) -> pl.DataFrame:
+        # A score or time in the id is the same however a file writes it.
+        typed = {self.roles[role]: role for role in ("score", "time") if role in self.roles}
+        parts = pl.DataFrame(
+            {
+                str(index): self.columns[typed[name]]
+                if name in typed
+                else blank_to_null(self.fields.cells[name])
+                for index, name in enumerate(self.settings.id)
+            }
+        )
+        content = dict(self.columns)
+        for column, (values, codes) in self._labels.items():
+            content[column] = pl.Series(map(fold, values), dtype=pl.String).hash().gather(codes)
+        ids = pl.DataFrame(
+            {
+                "line": self.fields.lines,
+                "high": parts.hash_rows(1),
+                "low": parts.hash_rows(2),
+                "content": pl.DataFrame(
+                    {str(index): cells for index, cells in enumerate(content.values())}
+                ).hash_rows(),
+            }
+        )
+        complete = parts.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
+        return ids.filter(complete if self._good is None else complete & self._good)
+
+    def _kept(self, cells: pl.Series) -> pl.Series:
+        return cells if self._good is None else cells.filter(self._good)
+
+
+def _read_scores(table: _Table) -> None:
+    settings, roles, fields = table.settings, table.roles, table.fields
+    score = table.read_amount("score", min(settings.max_score or LARGEST_SCORE, LARGEST_SCORE))
+    table.columns["score"] = score
+    if settings.min_score:
+        table.drop(score < settings.min_score)
+    won = fields.meet(settings.won) if settings.won else None
+    for column, name in settings.label_columns.items():
+        labels = table.read_labels(column, name, won if column == "cause" else None)
+        if column == "cause" and settings.censored:
+            censored = labels.map(Spellings(settings.censored).__contains__, pl.Boolean)
+            table.columns["censored"] = censored
+    table.read_player()
+    if name := roles.get("time", ""):
+        table.columns["time"] = times = fields.times(name)
+        if times.has_nulls():
+            written = blank_to_null(fields.cells[name]).is_not_null()
+            table.reject(times.is_null() & written, name, "is not a time such as 2011-02-07 21:00")
+    if won is not None:
+        table.columns["won"] = won
+
+
+def _read_streaks(table: _Table) -> None:
+    length = table.read_amount("length", LONGEST_STREAK)
+    table.reject(length != length.floor(), table.roles["length"], "is not a whole number")
+    table.columns["length"] = length.cast(pl.Int64, strict=False)
+    table.read_player()
+    if "unfinished" in table.roles:
+        table.read_flag(
+            "unfinished",
+            lambda cell: truth(cell) if tidy(cell) else False,
+            "is not true/false, yes/no or 1/0; `recode` can translate it",
+        )
+
+
+def _read_attempts(table: _Table) -> None:
+    hits, misses = Spellings(table.settings.hits), Spellings(table.settings.misses)
+
+    def outcome(cell: str) -> bool | None:
+        if cell in hits or cell in misses:
+            return cell in hits
+        return _OUTCOMES.get(fold(cell), truth(cell))
+
+    table.read_flag(
+        "made",
+        outcome,
+        "is not 1/0, H/M, true/false, hit/miss or made/missed; list it under `hits` or `misses`",
+    )
+    table.read_player()
+    if name := table.roles.get("session"):
+        sessions = Distinct(table.fields.cells[name])
+        table.columns["session"] = sessions.map(lambda cell: tidy(cell) or MISSING, pl.String)
+    if name := table.roles.get("order"):
+        order = table.fields.sort_keys(name)
+        table.reject(order.is_null() | ~order.is_finite(), name, "is neither a number nor a time")
+        table.columns["order"] = order
