@@ -4,12 +4,16 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from runfit.ingest.source import Lines
+
 REJECTS = pl.Schema({"line": pl.Int64, "reason": pl.String})
+
+_SAMPLED_RECORDS = 100
 
 
 @dataclass(frozen=True)
 class Block:
-    """Fields are keyed by the config's names, which Polars never sees: it reads some as patterns."""
+    """Fields are keyed by the config's names, which Polars could take for patterns."""
 
     lines: pl.Series
     fields: dict[str, pl.Series]  # text, or the file's own numbers and times
@@ -29,3 +33,15 @@ def split_lines(text: bytes, first: int) -> pl.DataFrame:
     """The columns `line` and `text`."""
     lines = pl.read_lines(text, name="text")
     return lines.with_columns(line_numbers(first, lines.height))
+
+
+def filled_lines(text: bytes, lines: Lines) -> pl.DataFrame:
+    """`line` and `text` for the lines of a block that are not blank."""
+    frame = split_lines(text, lines.next_number)
+    lines.next_number += frame.height
+    return frame.filter(pl.col("text").str.strip_chars() != "")
+
+
+def sample_of(records: pl.Series) -> list[str]:
+    """Records from all over a block, from which to learn its keys."""
+    return records.gather_every(len(records) // _SAMPLED_RECORDS + 1).to_list()

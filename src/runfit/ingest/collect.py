@@ -82,7 +82,7 @@ def _check_rejected(folder: Path, summary: Summary, max_rejected: float) -> None
         raise InputError(
             f"{_first_rejected(folder, summary)}. This is the first of {bad:,} bad rows among "
             f"{rows:,} ({bad / rows:.1%}), and `max_rejected` allows {100 * max_rejected:g}%. "
-            "Mend the file or the config, leave such rows out with `where`, or raise `max_rejected`."
+            "Mend the file or the config, filter such rows with `where`, or raise `max_rejected`."
         )
 
 
@@ -106,7 +106,7 @@ def _check_any_kept(parts: list[Path], summaries: list[Summary], settings: Parse
 
 
 def _respellings(summaries: list[Summary], column: str, name: str) -> dict[str, str]:
-    """The commonest spelling, or the earliest of those, for each label that is spelled otherwise."""
+    """For each label that is spelled otherwise, its commonest spelling; the earliest in a tie."""
     counts: Counter[str] = Counter()
     folded: set[str] = set()
     for summary in summaries:

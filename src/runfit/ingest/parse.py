@@ -27,7 +27,7 @@ def parse_file(path: str, settings: ParseSettings, folder: Path) -> None:
     summary, fields = part.Summary(path), Fields(path, settings)
     # Reading the next block and writing the last one overlap with converting this one.
     with open_raw(path) as file, ThreadPoolExecutor(2) as pool:
-        blocks = _read_ahead(read_blocks(file, path, settings, settings.wanted), pool)
+        blocks = _read_ahead(read_blocks(file, path, settings, settings.wanted, folder), pool)
         writing: Future[None] | None = None
         for index, block in enumerate(_with_progress(blocks, file, path)):
             name = f"{index:05}"

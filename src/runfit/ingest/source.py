@@ -3,7 +3,7 @@
 import codecs
 import gzip
 import zlib
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from runfit.errors import InputError
@@ -17,14 +17,21 @@ _SAMPLE_BYTES = 2**16
 _ZSTD_STEP = 2**11
 
 
-def unpacked_chunks(file: BinaryIO, path: str) -> Generator[bytes]:
+def compression_of(file: BinaryIO) -> str | None:
     magic = file.read(4)
     file.seek(0)
+    if magic == b"\x28\xb5\x2f\xfd" or magic[1:] == b"\x2a\x4d\x18":
+        return "zstd"
+    return "gzip" if magic.startswith(b"\x1f\x8b") else None
+
+
+def unpacked_chunks(file: BinaryIO, path: str) -> Iterator[bytes]:
+    compression = compression_of(file)
     try:
-        if magic == b"\x28\xb5\x2f\xfd" or magic[1:] == b"\x2a\x4d\x18":
+        if compression == "zstd":
             yield from _zstd_chunks(file)
         else:
-            stream = gzip.GzipFile(fileobj=file) if magic.startswith(b"\x1f\x8b") else file
+            stream = gzip.GzipFile(fileobj=file) if compression else file
             yield from iter(lambda: stream.read(CHUNK_BYTES), b"")
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise damaged(path, "compressed file", error) from None
