@@ -1,11 +1,40 @@
 """How much repeat players widen an interval."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import stdtrit
 
 from runfit.arrays import Z_95, Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """The factor on an independent-runs variance, and the degrees of freedom behind it."""
+
+    effect: Floats
+    freedom: Floats
+
+    @property
+    def widened(self) -> Floats:
+        """The factor with which a normal 95% interval is as wide as Student's."""
+        # Fewer degrees of freedom would widen an interval past any use.
+        return self.effect * (stdtrit(np.maximum(self.freedom, 1.5), 0.975) / Z_95) ** 2
+
+
+@dataclass(frozen=True)
+class _Repeaters:
+    """The players who have several runs."""
+
+    rows: Ints  # their runs, player by player
+    starts: Ints
+    runs: Ints
+    weight: Floats
+
+    @property
+    def pairs(self) -> Floats:
+        return self.weight * self.runs * (self.runs - 1)
 
 
 @dataclass(frozen=True)
@@ -23,6 +52,25 @@ class Panel:
     player: Ints
     pair_weight: Floats
 
+    @cached_property
+    def _repeaters(self) -> _Repeaters:
+        order = np.argsort(self.player, kind="stable")
+        ordered = self.player[order]
+        changes = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1
+        played = np.diff(np.concatenate([[0], changes, [len(order)]]))
+        rows, runs = order[np.repeat(played > 1, played)], played[played > 1]
+        starts = np.cumsum(runs) - runs
+        return _Repeaters(rows, starts, runs, self.pair_weight[rows[starts]])
+
+    @property
+    def players(self) -> int:
+        return len(self.player) - len(self._repeaters.rows) + len(self._repeaters.runs)
+
+    @property
+    def mates(self) -> float:
+        """How many other runs the player of a run has, on average over the runs."""
+        return float(self._repeaters.pairs.sum()) / max(len(self.player), 1)
+
     def design_effect(self, influence: Floats) -> Floats:
         """The factor on the independent-runs variance of a statistic; at least 1.
 
@@ -30,22 +78,54 @@ class Panel:
         run adds to the statistic, such as its score for a mean or `score > x` for a share. The
         factor includes Student's allowance for few players, so it goes with normal quantiles.
         """
-        order = np.argsort(self.player, kind="stable")
-        _, starts, runs = np.unique(self.player[order], return_index=True, return_counts=True)
+        return self.clustering(influence).widened
+
+    def clustering(self, influence: Floats) -> Clustering:
+        """`design_effect` in two parts, for tests that look further out than a 95% interval."""
+        n, shape = len(self.player), influence.shape[1:]
         # With one player, results describe that player, whose runs count as independent.
-        if len(runs) in (0, 1, len(order)):
-            return np.ones(influence.shape[1:])
-        centred = (influence - influence.mean(axis=0))[order].reshape(len(order), -1)
-        weight = self.pair_weight[order][starts]
-        squares = np.add.reduceat(centred**2, starts)
-        products = weight @ (np.add.reduceat(centred, starts) ** 2 - squares)
-        total = squares.sum(axis=0)
+        if self.players in (1, n):
+            return Clustering(np.ones(shape), np.full(shape, np.inf))
         # Centring on the sample's own mean hides a part of each player's effect.
-        kept = (1 - np.sum((runs / len(order)) ** 2)) / (1 - 1 / len(order))
-        effect = np.maximum((1 + products / np.where(total > 0, total, np.inf)) / kept, 1.0)
-        pairs = weight * runs * (runs - 1)
-        correlation = np.minimum((effect - 1) * len(order) / pairs.sum(), 1.0)
-        shares = runs[:, None] + pairs[:, None] * correlation
-        players = shares.sum(axis=0) ** 2 / (shares**2).sum(axis=0)
-        widening = stdtrit(np.maximum(players - 1, 1.5), 0.975) / Z_95
-        return (effect * widening**2).reshape(influence.shape[1:])
+        kept = 1 - self._sampled_mates / (n - 1)
+        effect = np.maximum((1 + self._products(influence.reshape(n, -1))) / kept, 1.0)
+        players = self.effective_players(np.minimum((effect - 1) / self.mates, 1.0))
+        return Clustering(effect.reshape(shape), (players - 1).reshape(shape))
+
+    def effective_players(self, correlation: Floats) -> Floats:
+        """How many equally busy players would show the spread between players as well."""
+        busy = self._repeaters
+        single = len(self.player) - len(busy.rows)
+        # Each player adds runs + pairs × correlation to the variance of a sum.
+        runs, pairs = busy.runs, busy.pairs
+        total = len(self.player) + pairs.sum() * correlation
+        squares = runs @ runs + correlation * (2 * runs @ pairs + correlation * (pairs @ pairs))
+        return total**2 / (single + squares)
+
+    def likeness(self, influence: Floats) -> tuple[Floats, Floats]:
+        """Per column, a ratio that estimates the correlation between two runs by one player.
+
+        The numerators and the denominators of several panels add up to a common estimate.
+        """
+        n, busy = len(self.player), self._repeaters
+        if self.players in (1, n):
+            return np.zeros(influence.shape[1]), np.zeros(influence.shape[1])
+        products, mates = self._products(influence), self._sampled_mates
+        visible = busy.pairs @ (1 + (mates - 2 * (busy.runs - 1)) / n)
+        return products * (n - 1) + self.mates, products * mates + visible
+
+    @property
+    def _sampled_mates(self) -> float:
+        runs = self._repeaters.runs
+        return float(runs @ (runs - 1)) / len(self.player)
+
+    def _products(self, influence: Floats) -> Floats:
+        """Products of deviations within players, over the sum of squared deviations."""
+        busy = self._repeaters
+        centred = np.subtract(influence.T, influence.mean(axis=0)[:, None], order="C")
+        total = np.einsum("ij,ij->i", centred, centred)
+        repeated = centred.take(busy.rows, axis=1)
+        sums = np.add.reduceat(repeated, busy.starts, axis=1)
+        squares = np.einsum("ij,ij,j->i", repeated, repeated, np.repeat(busy.weight, busy.runs))
+        products = np.einsum("ij,ij,j->i", sums, sums, busy.weight) - squares
+        return products / np.where(total > 0, total, np.inf)
