@@ -1,5 +1,7 @@
 """White's 2011 hierarchy of gammas, as he wrote it."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -12,6 +14,7 @@ from runfit.scores.hierarchy import DRAWS, fit_hierarchy
 from runfit.tallies.scores import ScoreTallies
 
 _QUANTITIES = ("mean", "sd", "shape", "rate")
+_FINEST_STEP = 1e-5  # relative to the score
 
 
 def fit_published(
@@ -35,6 +38,9 @@ def fit_published(
     if n.sum() > 1:
         rng = stream(seed, "published", grouping)
         sums = positive_sums(moments.filter(used))
+        # Equal scores leave the posterior improper, so they get the spread that rounding hides.
+        hidden = np.maximum(tallies.resolution / sums.mean, _FINEST_STEP) ** 2 / 24
+        sums = replace(sums, gap=np.where((sums.gap == 0) & (sums.n > 1), hidden, sums.gap))
         fit = fit_hierarchy(sums, rng, vague=VAGUE / prior_width, draws=draws)
         for quantity, ends in intervals.items():
             ends[used] = fit.intervals[quantity]

@@ -24,6 +24,7 @@ _MOST_CELLS = 1_000_000  # draws × groups, which bounds the time
 _BATCH_CELLS = 16_384  # draws × groups that stay in the processor's cache
 _FEWEST_DRAWS = 1_000
 _ENOUGH_SHARE = 0.25  # of the draws asked for, that must be effective
+_ADAPTATIONS = 6
 _ATTEMPTS = 3
 
 
@@ -37,15 +38,22 @@ class HierarchyFit:
 def fit_hierarchy(
     sums: GammaSums, rng: np.random.Generator, *, vague: float = VAGUE, draws: int = DRAWS
 ) -> HierarchyFit:
-    """The posterior under gamma(vague, vague) hyperpriors; `draws` shrinks for many groups."""
+    """The posterior under gamma(vague, vague) hyperpriors; `draws` shrinks for many groups.
+
+    It exists only if every group of several runs has a positive gap.
+    """
     model = _Model(sums, vague)
     draws = min(draws, max(_MOST_CELLS // len(sums.n), _FEWEST_DRAWS))
     # Proposals far out in the tails overflow. They get no weight.
     with np.errstate(all="ignore"):
         proposal = _first_proposal(model)
-        for _ in range(2 if model.drawn else 0):
+        # With very many groups, the peak is already as good as normal.
+        for _ in range(_ADAPTATIONS if len(sums.n) * _FEWEST_DRAWS * 4 < _MOST_CELLS else 0):
             hyper = proposal.sample(rng, _FEWEST_DRAWS)
-            proposal = proposal.adapted(hyper, model.weigh(hyper, proposal, rng)[0])
+            log_weight = model.weigh(hyper, proposal, rng)[0]
+            proposal = proposal.adapted(hyper, log_weight)
+            if effective_draws(softmax(log_weight)) > _FEWEST_DRAWS / 2:
+                break
         for attempt in range(_ATTEMPTS):
             hyper = proposal.sample(rng, draws * 2**attempt)
             log_weight, shapes, corrections = model.weigh(hyper, proposal, rng)
@@ -117,7 +125,9 @@ class _Model:
         for _ in range(3):
             events = n * shape
             size = a + n * shape**2 * _trigamma(shape) - events**2 * _trigamma(events + c)
-            rate = (size - a) / shape + drift + n * (digamma(shape) - digamma(events + c) + np.log(n))
+            rate = (
+                (size - a) / shape + drift + n * (digamma(shape) - digamma(events + c) + np.log(n))
+            )
             # Rounding can spoil the match where scores are equal. Any gamma is a valid proposal.
             size, rate = np.fmax(size, a), np.fmax(rate, drift / 2)
             shape = size / rate
@@ -188,8 +198,8 @@ def _first_proposal(model: _Model) -> Mixture:
     """
     sums = model.sums
     typical_gap = sums.n @ sums.gap / max((sums.n - 1).sum(), 1)
-    common = most_likely_shape(np.array([typical_gap or 1e-4]))
-    own = np.where(sums.n > 2, most_likely_shape(np.maximum(sums.gap, 1e-4 / sums.n)), common)
+    common = most_likely_shape(np.array([typical_gap or 0.5]))
+    own = np.where(sums.n > 2, most_likely_shape(np.where(sums.gap, sums.gap, 0.5)), common)
     starts = [(np.full_like(own, common[0]), 1.5)]
     if own.max() > 20 * common[0]:
         starts.append((own, -1.5))
@@ -200,4 +210,8 @@ def _first_proposal(model: _Model) -> Mixture:
         funnel = _Funnel(len(sums.n), float(sums.n.sum()), centre)
         start = np.array([log_size, 0.0, log_size, 0.0])
         peaks.append(laplace(model.log_posterior, funnel, start))
+    if len(sums.n) <= 2:
+        # So few groups leave a plateau, which no approximation of a peak covers.
+        plateau = Student(funnel, np.zeros(4), np.diag([5.0, 1.0, 5.0, 1.0]))
+        peaks.append((plateau, peaks[0][1] + 2))
     return Mixture.of(*zip(*peaks, strict=True))
