@@ -20,9 +20,10 @@ class Block:
     broken: list[tuple[int, str]] = field(default_factory=list)  # line, reason
     unmatched: int = 0  # lines of free text that are about something else
     european: bool = False  # semicolons suggest that 1.234 may be a thousand and more
+    found: list[str] = field(default_factory=list)  # the header, or the keys seen
     # Where each record names its own keys, a column may be absent from a whole block or file.
+    keyed: bool = False
     absent: frozenset[str] = frozenset()
-    found: list[str] = field(default_factory=list)
 
 
 def line_numbers(first: int, count: int) -> pl.Series:

@@ -8,7 +8,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import BinaryIO
 
-from runfit.errors import InputError
 from runfit.ingest import part
 from runfit.ingest.block import Block
 from runfit.ingest.cells import fold
@@ -18,6 +17,7 @@ from runfit.ingest.limits import MOST_GROUPS, check_group_count
 from runfit.ingest.names import missing_column
 from runfit.ingest.rows import Rows, convert
 from runfit.ingest.settings import ParseSettings
+from runfit.ingest.source import open_raw
 
 _QUIET_SECONDS = 2.0
 
@@ -41,13 +41,6 @@ def parse_file(path: str, settings: ParseSettings, folder: Path) -> None:
     if summary.absent and settings.wanted[0] in summary.absent:
         raise missing_column(settings.wanted[0], summary.found, path)
     summary.save(folder)
-
-
-def open_raw(path: str) -> BinaryIO:
-    try:
-        return Path(path).open("rb")
-    except OSError as error:
-        raise InputError(f"{path}: cannot read this file ({error.strerror}).") from None
 
 
 def _add(

@@ -197,13 +197,17 @@ def _read_streaks(table: _Table) -> None:
         )
 
 
+def usual_outcome(cell: str | None) -> bool | None:
+    return _OUTCOMES.get(fold(cell), truth(cell))
+
+
 def _read_attempts(table: _Table) -> None:
     hits, misses = Spellings(table.settings.hits), Spellings(table.settings.misses)
 
     def outcome(cell: str) -> bool | None:
         if cell in hits or cell in misses:
             return cell in hits
-        return _OUTCOMES.get(fold(cell), truth(cell))
+        return usual_outcome(cell)
 
     table.read_flag(
         "made",

@@ -8,7 +8,12 @@ from typing import Any
 
 from runfit.labels import group_column
 
-REQUIRED_ROLE = {"scores": "score", "streaks": "length", "attempts": "made"}
+# The first role of each kind is required.
+ROLES = {
+    "scores": ("score", "cause", "player", "time"),
+    "streaks": ("length", "player", "unfinished"),
+    "attempts": ("made", "player", "session", "order"),
+}
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,7 @@ class ParseSettings:
     @property
     def wanted(self) -> list[str]:
         """The file's columns that these settings name, the required one first."""
-        required = self.columns[REQUIRED_ROLE[self.kind]]
+        required = self.columns[ROLES[self.kind][0]]
         others = [*self.columns.values(), *self.groups, *self.id, *self.where, *self.won]
         return list(dict.fromkeys([required, *others, *self.recode]))
 

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import zlib
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import BinaryIO
 
 from runfit.errors import InputError
@@ -15,6 +16,13 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 _SAMPLE_BYTES = 2**16
 # Zstandard expands up to 32,768 times, and its decoder takes no bound on the output.
 _ZSTD_STEP = 2**11
+
+
+def open_raw(path: str) -> BinaryIO:
+    try:
+        return Path(path).open("rb")
+    except OSError as error:
+        raise InputError(f"{path}: cannot read this file ({error.strerror}).") from None
 
 
 def compression_of(file: BinaryIO) -> str | None:
@@ -81,13 +89,10 @@ def _to_utf8(chunks: Iterable[bytes], path: str, encoding: str | None) -> Iterat
     decoder = _decoder(encoding) if encoding else None
     try:
         for chunk in chunks:
-            if decoder is None and (not chunk.isascii() or b"\0" in chunk):
+            if decoder is None and (not chunk.isascii() or _is_wide(chunk)):
                 encoding = _guess_encoding(chunk, path)
                 decoder = _decoder(encoding)
-            text = decoder.decode(chunk).encode() if decoder else chunk
-            if b"\0" in text:
-                raise _not_text(path)
-            yield text
+            yield decoder.decode(chunk).encode() if decoder else chunk
         if decoder:
             yield decoder.decode(b"", final=True).encode()
     except UnicodeError as error:
@@ -107,8 +112,15 @@ def _decoder(encoding: str) -> codecs.IncrementalDecoder:
         ) from None
 
 
+def _is_wide(chunk: bytes) -> bool:
+    """UTF-16 has a byte-order mark, or NUL bytes throughout but not in pairs."""
+    head = chunk[:_SAMPLE_BYTES]
+    marked = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return marked or head.replace(b"\0\0", b"").count(0) > len(head) / 10
+
+
 def _guess_encoding(chunk: bytes, path: str) -> str:
-    wide = b"\0" in chunk[:_SAMPLE_BYTES]
+    wide = _is_wide(chunk)
     # Accented UTF-8 is no accident, so a file that has some is UTF-8, damaged or not.
     if not wide and not chunk.decode(errors="ignore").isascii():
         return "utf-8"
@@ -124,9 +136,9 @@ def _guess_encoding(chunk: bytes, path: str) -> str:
     return guess.encoding
 
 
-def _not_text(path: str) -> InputError:
+def _not_text(place: str) -> InputError:
     return InputError(
-        f"{path}: this is corrupt, or not text in UTF-8, UTF-16 or Windows-1252, Parquet or xlsx. "
+        f"{place}: this is corrupt, or not text in UTF-8, UTF-16 or Windows-1252, Parquet or xlsx. "
         "Export it as one of those, compressed with gzip or zstd if at all, or set `encoding`."
     )
 
@@ -148,7 +160,7 @@ class Lines:
             self.finished = following is None
             end = len(chunk) if self.finished else chunk.rfind(b"\n") + 1
             block, self._rest = b"".join((self._rest, memoryview(chunk)[: end or None])), b""
-            self._check_lengths(block)
+            self._check(block)
             if end or self.finished:
                 self._rest = chunk[end:]
                 if block:
@@ -161,14 +173,19 @@ class Lines:
         """Start the next block with the last lines of this one."""
         self._rest = text + self._rest
 
-    def _check_lengths(self, block: bytes) -> None:
+    def _place(self, block: bytes, position: int) -> str:
+        line = self.next_number + block.count(b"\n", 0, position)
+        return f"{self.path}, line {line}"
+
+    def _check(self, block: bytes) -> None:
+        if (position := block.find(0)) >= 0:
+            raise _not_text(f"{self._place(block, position)} has a NUL byte")
         start = 0
         while len(block) - start > LONGEST_LINE:
             end = block.rfind(b"\n", start, start + LONGEST_LINE + 1)
             if end < 0:
-                line = self.next_number + block.count(b"\n", 0, start)
                 raise InputError(
-                    f"{self.path}, line {line}: the line is longer than the limit of "
+                    f"{self._place(block, start)}: the line is longer than the limit of "
                     f"{LONGEST_LINE // MEGABYTE} MB. Give each row a line of its own."
                 )
             start = end + 1

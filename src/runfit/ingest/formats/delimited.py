@@ -14,7 +14,7 @@ import polars as pl
 
 from runfit.errors import InputError
 from runfit.ingest.block import Block, line_numbers, split_lines
-from runfit.ingest.formats.header import Header, filled_width, find_header
+from runfit.ingest.formats.header import Header, filled_width, find_header, without_total
 from runfit.ingest.limits import LONGEST_LINE, MOST_COLUMNS, MOST_LINES_IN_A_ROW, MOST_TITLE_ROWS
 from runfit.ingest.names import locate, looks_numeric
 from runfit.ingest.settings import ParseSettings
@@ -23,6 +23,7 @@ from runfit.ingest.source import Lines
 _SEPARATORS = ",;\t|"
 # With one column, a comma can only be part of a number.
 _NO_SEPARATOR = "\x1f"
+_LONGEST_TOTAL = 2**12
 _STRAY_QUOTE = "the row has a stray or unclosed quote"
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
@@ -31,6 +32,7 @@ csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
 @dataclass(frozen=True)
 class _Layout:
     separator: str
+    names: list[str]
     width: int
     fewest: int  # a row may leave out unnamed columns at the end
     positions: dict[str, int]
@@ -57,7 +59,14 @@ def read_delimited(
         fields = {name: rows[str(position)] for name, position in layout.positions.items()}
         if layout.padded:
             fields = {name: cells.str.strip_chars() for name, cells in fields.items()}
-        yield Block(rows["line"], fields, broken, european=layout.separator == ";")
+        european = layout.separator == ";"
+        block = Block(rows["line"], fields, broken, european=european, found=layout.names)
+        yield without_total(block, _last_row(text, layout)) if lines.finished else block
+
+
+def _last_row(text: bytes, layout: _Layout) -> list[str]:
+    last = text[-_LONGEST_TOTAL:].rstrip(b"\r\n \t,;").rpartition(b"\n")[2]
+    return last.decode(errors="ignore").replace('"', "").split(layout.separator)
 
 
 def _read_header(
@@ -95,7 +104,7 @@ def _read_header(
         raw_row.count(" " + separator),
     )
     lines.next_number += skipped
-    layout = _Layout(separator, len(names), filled_width(names), positions, padded)
+    layout = _Layout(separator, names, len(names), filled_width(names), positions, padded)
     return layout, text[start + sum(map(len, head[:skipped])) :]
 
 

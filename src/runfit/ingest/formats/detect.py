@@ -3,7 +3,7 @@
 import itertools
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -30,7 +30,7 @@ def read_blocks(
     settings: ParseSettings,
     wanted: list[str] | None,
     scratch: Path | None,
-) -> Iterator[Block]:
+) -> Generator[Block, None, None]:
     """Blocks of the `wanted` columns, the required one first, or of all columns for None."""
     compressed = compression_of(file)
     first, chunks = _peek(unpacked_chunks(file, path))

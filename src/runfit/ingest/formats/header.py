@@ -1,10 +1,14 @@
-"""Finding the header among the first rows of a table, below any titles."""
+"""What people put around a table: titles and a header above it, and a total below."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from runfit.ingest.names import name_key
+from runfit.ingest.block import Block
+from runfit.ingest.names import looks_numeric, name_key
+
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -45,3 +49,18 @@ def find_header(
         fitting = sum(filled_width(row) <= len(given) <= len(row) for row in rows if row)
         return Header(given, 0, (len(keys), False, False, fitting))
     return best
+
+
+def without_total(block: Block, last_row: Sequence[str]) -> Block:
+    """Reject a last row such as `Total,,81234`, which would pass for the best run of all."""
+    words = [cell.strip() for cell in last_row if cell.strip() and not looks_numeric(cell)]
+    if len(words) != 1 or not _TOTAL.fullmatch(words[0]) or not len(block.lines):
+        return block
+    if block.broken and block.broken[-1][0] > block.lines[-1]:
+        return block
+    return replace(
+        block,
+        lines=block.lines[:-1],
+        fields={name: cells[:-1] for name, cells in block.fields.items()},
+        broken=[*block.broken, (block.lines[-1], f"the last row is a summary, '{words[0]}'")],
+    )

@@ -31,7 +31,7 @@ def read_records(
         if fields is None:
             lines, fields = _read_one_by_one(records, paths, broken)
         absent = {name for name in seen if not seen[name] and not fields[name].count()}
-        yield Block(lines, fields, broken, absent=frozenset(absent), found=found)
+        yield Block(lines, fields, broken, found=found, keyed=True, absent=frozenset(absent))
 
 
 def _read_together(
@@ -77,7 +77,7 @@ def _read_one_by_one(
 
 def _load(text: str) -> dict[str, Any] | None:
     try:
-        record = json.loads(text.removeprefix("\ufeff"))
+        record = json.loads(text.removeprefix("\ufeff").removesuffix(","))
         if "\\u" in text:  # half an emoji, as JavaScript leaves when it cuts a string
             record = json.loads(json.dumps(record, ensure_ascii=False).encode(errors="replace"))
     except ValueError:

@@ -45,7 +45,8 @@ def read_key_values(
             for name in wanted or found
         }
         absent = frozenset(name for name, cells in fields.items() if not cells.count())
-        yield Block(records["line"].filter(~bad), fields, broken, absent=absent, found=found)
+        good = records["line"].filter(~bad)
+        yield Block(good, fields, broken, found=found, keyed=True, absent=absent)
 
 
 def _values(pairs: pl.Series, key: str) -> pl.Series:

@@ -12,7 +12,7 @@ import polars as pl
 
 from runfit.errors import InputError
 from runfit.ingest.block import Block, line_numbers
-from runfit.ingest.formats.header import Header, find_header
+from runfit.ingest.formats.header import Header, find_header, without_total
 from runfit.ingest.limits import LARGEST_WORKBOOK, MEGABYTE, MOST_SHEET_CELLS, MOST_TITLE_ROWS
 from runfit.ingest.names import locate, name_key
 from runfit.ingest.settings import ParseSettings
@@ -126,4 +126,6 @@ def _read_sheet(
             fields[column] = exact.cast(pl.String).zip_with(cut, cells)
     filled = texts.select(pl.any_horizontal(pl.all().str.strip_chars() != "")).to_series()
     lines = line_numbers(header.rows_above_data + 1, texts.height).filter(filled)
-    return Block(lines, {column: cells.filter(filled) for column, cells in fields.items()})
+    fields = {column: cells.filter(filled) for column, cells in fields.items()}
+    last_row = [cell or "" for row in texts.filter(filled).tail(1).rows() for cell in row]
+    return without_total(Block(lines, fields, found=header.names), last_row)

@@ -1,0 +1,199 @@
+"""`runfit init`: a working folder for a user's own files."""
+
+import glob
+import re
+import textwrap
+from pathlib import Path
+from typing import Any
+
+import click
+
+from runfit import WORKFLOW
+from runfit.errors import InputError
+from runfit.ingest.settings import ROLES
+
+_CONFIG, _SNAKEFILE = Path("config.yaml"), Path("Snakefile")
+_PROFILE = Path("profiles/default/config.yaml")
+_STUB = 'from runfit import WORKFLOW\n\n\nconfigfile: "config.yaml"\n\n\ninclude: WORKFLOW\n'
+
+_ROLE_HELP = {
+    "score": "each run's score",
+    "cause": "what ended the run",
+    "player": "who played",
+    "time": "when the run took place",
+    "length": "each streak's length",
+    "unfinished": "whether the streak was still going",
+    "made": "whether each attempt succeeded",
+    "session": "the playing session, which no streak crosses",
+    "order": "the order of attempts",
+}
+# The keys that init can write, in order.
+_COMMENTS = {
+    "name": "results go to results/NAME",
+    "kind": "scores, streaks or attempts",
+    "files": "paths or globs",
+    "format": "",
+    "encoding": "",
+    "separator": "",
+    "sheet": "",
+    "decimal": "",
+    "date_order": "",
+    "pattern": "its named groups are the columns",
+    "header": "names for files that have no header",
+    "columns": "role: column",
+    "groups": "compared one at a time",
+    "id": "rows that agree on these are one run",
+    "censored": "causes that end a run with the player alive",
+    "won": "runs that finished the game",
+    "hits": "",
+    "misses": "",
+}
+_EXAMPLES = {
+    "scores": ["unit: points", "max_score: 1000000  # higher scores are impossible"],
+    "streaks": ["zeros_recorded: true  # the list has one length per miss, zeros included"],
+    "attempts": ["target_length: 10  # the streak whose chance is forecast"],
+}
+
+
+def _role_options(command: Any) -> Any:
+    for role, meaning in reversed(_ROLE_HELP.items()):
+        command = click.option(f"--{role}", metavar="COLUMN", help=f"Holds {meaning}.")(command)
+    return command
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True)
+@click.option("--name", help="The data set's name. By default the first file's.")
+@click.option("--kind", type=click.Choice(list(ROLES)), help="What one row is.")
+@_role_options
+@click.option(
+    "--group", "groups", multiple=True, metavar="COLUMN", help="Compare by it; repeatable."
+)
+@click.option("--id", multiple=True, metavar="COLUMN", help="Identifies a row; repeatable.")
+@click.option("--hit", "hits", multiple=True, help="A spelling of a success; repeatable.")
+@click.option("--miss", "misses", multiple=True, help="A spelling of a failure; repeatable.")
+@click.option("--header", metavar="A,B,C", help="Column names for files that have none.")
+@click.option("--pattern", help="For free text, a regular expression with named groups.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="Settles numbers such as 1,234.")
+@click.option(
+    "--date-order", type=click.Choice(["day-first", "month-first"]), help="Settles 03/04/2011."
+)
+@click.option("--sheet", help="The sheet of a workbook.")
+@click.option("--separator", help="Overrides the separator of fields.")
+@click.option("--encoding", help="Overrides the text encoding.")
+def init(files: tuple[str, ...], name: str | None, **options: Any) -> None:
+    """Write config.yaml, a Snakefile and a profile for FILES into this folder.
+
+    What no option settles is guessed from the files. Nothing is overwritten.
+    """
+    from runfit.ingest.propose import propose
+    from runfit.planning.config import load_config
+    from runfit.planning.sources import expand
+
+    try:
+        _refuse_to_overwrite()
+        paths = sorted({path for entry in files for path in expand(entry)})
+        proposal = propose(paths, **_settled(options))
+        name = name or _name_after(paths)
+        dataset = {"name": name, "files": _shorten(list(files)), **proposal.dataset}
+        load_config({"datasets": [dataset]})
+    except InputError as error:
+        raise click.ClickException(_in_terms_of_options(str(error))) from None
+    lines = [_line(key, dataset[key], note) for key, note in _COMMENTS.items() if key in dataset]
+    profile = Path(WORKFLOW).with_name("profile.yaml").read_text(encoding="utf-8")
+    contents = {_PROFILE: profile, _SNAKEFILE: _STUB, _CONFIG: _config_text(lines, dataset["kind"])}
+    written = [path for path in contents if not _is_taken(path)]
+    for path in written:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(contents[path])
+
+    click.echo("Guessed from the files, where no option said otherwise:\n")
+    click.echo(textwrap.indent("\n".join(lines), "  ") + "\n")
+    if proposal.unused:
+        click.echo(textwrap.shorten(f"Columns not used: {', '.join(proposal.unused)}", 400))
+    for warning in proposal.warnings:
+        click.echo(f"Warning: {warning}")
+    click.echo(f"Wrote {', '.join(map(str, reversed(written)))}.")
+    click.echo("Check config.yaml, then run `snakemake`.")
+
+
+def _is_taken(path: Path) -> bool:
+    return path.exists() or path.is_symlink()
+
+
+def _refuse_to_overwrite() -> None:
+    is_stub = _SNAKEFILE.is_file() and _SNAKEFILE.read_bytes() == _STUB.encode()
+    for path in (_CONFIG,) if is_stub else (_CONFIG, _SNAKEFILE):
+        if _is_taken(path):
+            raise InputError(
+                f"{path} already exists here, and init never overwrites. Edit it, move it away, "
+                "or run init in another folder."
+            )
+
+
+def _settled(options: dict[str, Any]) -> dict[str, Any]:
+    given: dict[str, Any] = {
+        key: list(v) if isinstance(v, tuple) else v for key, v in options.items() if v
+    }
+    if "header" in given:
+        given["header"] = [name.strip() for name in given["header"].split(",")]
+    if "separator" in given:
+        given["separator"] = given["separator"].replace("\\t", "\t")
+        if len(given["separator"]) != 1:
+            raise InputError("--separator takes one character, or \\t for a tab.")
+    columns = {role: given.pop(role) for role in _ROLE_HELP if role in given}
+    return {**given, "columns": columns}
+
+
+def _in_terms_of_options(message: str) -> str:
+    def option(match: re.Match[str]) -> str:
+        return f"`--{match[1].replace('_', '-')}{match[2].removeprefix(':')}`"
+
+    keys = "decimal|date_order|sheet|separator|encoding|header|pattern"
+    message = re.sub(rf"`({keys})((?::[^`]*)?)`", option, message)
+    return message.replace(" in the config", "").replace("`files`", "the files")
+
+
+def _name_after(paths: list[str]) -> str:
+    from runfit.planning.config import load_config
+
+    first = Path(paths[0]).absolute()
+    stem = first.name.partition(".")[0] if len(paths) == 1 else first.parent.name
+    name = re.sub(r"[^\w-]+", "_", stem).strip("_-")[:24]
+    try:
+        probe = {"name": name, "kind": "scores", "files": paths, "columns": {"score": "score"}}
+        load_config({"datasets": [probe]})
+    except InputError:  # empty, or one that runfit keeps for itself
+        return "runs"
+    return name
+
+
+def _shorten(files: list[str]) -> list[str]:
+    """A glob for many files that it matches exactly, which later exports then match too."""
+    first = Path(files[0])
+    pattern = str(Path(glob.escape(str(first.parent))) / f"*{glob.escape(''.join(first.suffixes))}")
+    matches = set(map(Path, glob.glob(pattern)))  # noqa: PTH207 (may be absolute)
+    exact = (
+        len(files) > 3 and first.suffix not in ("", ".yaml") and matches == set(map(Path, files))
+    )
+    return [pattern] if exact else files
+
+
+def _line(key: str, value: Any, comment: str) -> str:
+    import yaml
+
+    # A one-element list in flow style quotes whatever needs it, and keeps to one line.
+    flow = yaml.safe_dump(
+        [value], default_flow_style=True, allow_unicode=True, sort_keys=False, width=2**30
+    )
+    return f"{key}: {flow.strip()[1:-1]}" + (f"  # {comment}" if comment else "")
+
+
+def _config_text(lines: list[str], kind: str) -> str:
+    examples = ["where: {column: value}  # keep only such rows", *_EXAMPLES[kind]]
+    body = textwrap.indent("\n".join([*lines, *(f"# {line}" for line in examples)]), " " * 4)
+    return (
+        "# Written by `runfit init`. Check its guesses, then run `snakemake`.\n"
+        f"datasets:\n  - {body.lstrip()}\n"
+    )
