@@ -138,7 +138,8 @@ def _write_data(
         if changes or (index,) in repeats:
             rows = part.read(piece.rows)
             if (index,) in repeats:
-                rows = rows.filter(~rows["line"].is_in(repeats[index,]["line"].implode()))
+                first = pl.repeat(True, rows.height, eager=True)
+                rows = rows.filter(first.scatter(repeats[index,]["row"], False))
             if rows.is_empty():
                 continue
             for column, respelled in changes.items():
@@ -193,7 +194,7 @@ def _account(
         for source, summary in enumerate(summaries)
     ]
     ingest = pl.DataFrame(counts, dict.fromkeys(_COUNTS, pl.Int64), orient="row")
-    listed = pl.concat(rejected).sort("source", "line")
+    listed = pl.concat(rejected).sort("source", "line", "reason")
     return {
         "ingest": ingest.insert_column(0, files),
         "rejected": listed.drop("source")

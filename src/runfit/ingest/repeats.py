@@ -14,7 +14,7 @@ _BATCH_ROWS = 2_000_000
 
 
 def find_repeats(id_files: list[Path], rows: int, scratch: Path) -> pl.DataFrame:
-    """Each repeat's piece (its place in `id_files`) and line.
+    """Each repeat's piece (its place in `id_files`), row in that piece, and line.
 
     `first_piece` and `first_line` point to the first row with that id where the two disagree, and
     are null otherwise.
@@ -60,6 +60,7 @@ def _repeats(ids: pl.DataFrame) -> pl.DataFrame:
         .join(suspects.filter(is_first), on=["high", "low"])
         .select(
             "piece",
+            "row",
             "line",
             first_piece=pl.when(disagrees).then("piece_right"),
             first_line=pl.when(disagrees).then("line_right"),

@@ -27,7 +27,7 @@ class Rows:
     rejected: pl.DataFrame
     filtered: int
     spellings: dict[str, Counter[str]]  # by column of `kept`
-    ids: pl.DataFrame | None  # for each kept row with an id: line, and hashes of id and content
+    ids: pl.DataFrame | None  # for each kept row with an id: row, line, hashes of id and content
 
 
 def convert(block: Block, fields: Fields) -> Rows:
@@ -45,7 +45,7 @@ def convert(block: Block, fields: Fields) -> Rows:
     kept = table.kept_rows()
     return Rows(
         kept,
-        rejected.sort("line") if table.rejected else rejected,
+        rejected.sort("line", maintain_order=True) if table.rejected else rejected,
         len(block.lines) + len(block.broken) + block.unmatched - kept.height - rejected.height,
         table.spellings(),
         table.ids() if settings.id else None,
@@ -156,7 +156,8 @@ class _Table:
             }
         )
         complete = parts.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
-        return ids.filter(complete if self._good is None else complete & self._good)
+        kept = ids if self._good is None else ids.filter(self._good)
+        return kept.with_row_index("row").filter(self._kept(complete))
 
     def _kept(self, cells: pl.Series) -> pl.Series:
         return cells if self._good is None else cells.filter(self._good)

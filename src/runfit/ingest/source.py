@@ -127,7 +127,11 @@ def _guess_encoding(chunk: bytes, path: str) -> str:
     from charset_normalizer import from_bytes
 
     allowed = [name for name in _ENCODINGS if name.startswith("utf_16") == wide]
-    sample = chunk[:_SAMPLE_BYTES] if wide else chunk
+    sample = chunk
+    if wide:  # whole characters only: no odd byte, and no half of a surrogate pair
+        sample = chunk[: min(_SAMPLE_BYTES, len(chunk) // 2 * 2)]
+        while any(0xD8 <= byte <= 0xDB for byte in sample[-2:]):
+            sample = sample[:-2]
     guess = from_bytes(
         sample, cp_isolation=allowed, threshold=10, preemptive_behaviour=False
     ).best()

@@ -135,7 +135,8 @@ def _assemble(parts: pl.DataFrame) -> pl.Series:
 
     numbered = {name: str(number) for number, name in enumerate(_MONTHS.split(), 1)}
     year, hour, half = whole("year"), whole("hour"), pl.col("half")
-    year = pl.when(year < 69).then(year + 2000).when(year < 100).then(year + 1900).otherwise(year)
+    century = pl.when(year < 69).then(2000).otherwise(1900)
+    year = pl.when(pl.col("year").str.len_chars() == 2).then(century + year).otherwise(year)
     hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
     day = pl.concat_str(year, pl.col("month").replace(numbered), "day", separator="-")
     seconds = pl.col("second").str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)

@@ -163,7 +163,7 @@ def _read_messy(
     frame = split_lines(text, lines.next_number)
     # Past this width the pattern outgrows the regular expression engine.
     regular = f"^{cell}(?:{mark}{cell}){{{layout.width - 1}}}$" if layout.width < 1000 else "^$"
-    content = frame.filter(pl.col("text").str.contains(f'[^\\s"{mark}]'))
+    content = frame.filter(~pl.col("text").str.contains(f'^(?:[\\s{mark}]|" *")*$'))
     is_whole = content["text"].str.contains(regular)
     whole, odd = content.filter(is_whole), content.filter(~is_whole)["line"]
 

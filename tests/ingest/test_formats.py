@@ -1,0 +1,216 @@
+import gzip
+import io
+import json
+from datetime import UTC, date, datetime
+
+import openpyxl
+import polars as pl
+import pytest
+from ingest.forms import workbook
+from ingest.harness import ingest
+
+from runfit.errors import InputError
+from runfit.ingest import limits
+from runfit.ingest.survey import CANABALT_TWEET
+
+
+def parquet(**columns):
+    file = io.BytesIO()
+    pl.DataFrame(columns).write_parquet(file)
+    return file.getvalue()
+
+
+def test_lines_count_titles_blank_lines_and_quoted_breaks():
+    text = 'Scores, March\n\nScore , Cause\n1,"a\nb"\n\n,\n2,c\nx,d\n'
+    result = ingest(text, cause="cause")
+    assert (result.rows["line"], result.rows["cause"]) == ([4, 8], ["a b", "c"])
+    assert result.rejected == {9: "score 'x' is not a number"}
+
+
+@pytest.mark.parametrize(
+    ("row", "reason"),
+    [
+        ("2,b", "2 fields, not 3"),
+        ("2,500,b,y", "4 fields, not 3"),
+        ('2,"b,y', "quote"),
+        ('2,"b"c,y', "quote"),
+    ],
+)
+def test_a_misshapen_row_is_rejected_alone(row, reason):
+    result = ingest(f"score,cause,other\n1,a,x\n{row}\n3,c,z\n", cause="cause")
+    assert result.rows["score"] == [1, 3]
+    assert reason in result.rejected[3]
+
+
+def test_a_long_row_does_not_hide_behind_a_short_one():
+    assert list(ingest("score,a,b\n1,x,y\n2,x\n3,x,y,z\n").rejected) == [3, 4]
+
+
+def test_two_stray_quotes_do_not_swallow_the_rows_between():
+    result = ingest('score,cause\n1,"a\n2,b\n3,c"\n4,5" nail\n', cause="cause")
+    assert (result.rows["cause"], list(result.rejected)) == (["b", 'c"', '5" nail'], [2])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "score,cause,\n1,a,\n2,b\n",
+        "score,cause\n1,a,,\n2,b",
+        'score, cause\n1, "a" \n2, b\n',
+        "score,cause\r1,a\r2,b\r",
+        "sep=;\nscore;cause\n1;a\n2;b\n",
+        "score\n\nscore|cause\n1|a\n2|b\n",
+        "\n" * 500 + "# score,cause\n1,a\n2,b\n",
+    ],
+)
+def test_harmless_mess(text):
+    result = ingest(text, cause="cause")
+    assert (result.rows["score"], result.rows["cause"], result.rejected) == ([1, 2], ["a", "b"], {})
+
+
+def test_a_total_is_no_run():
+    rows = [["cause", "score"], ["a", 1], ["b", 2], ["Total", 3]]
+    for content in ("".join(f"{a},{b}\n" for a, b in rows), workbook(rows)):
+        result = ingest(content)
+        assert (result.rows["score"], list(result.rejected)) == ([1, 2], [4])
+
+
+def test_header_names_the_columns_of_files_that_have_none():
+    result = ingest("1;a\n2;b\n", "cause,score\nc,3\n", header=["score", "cause"], cause="cause")
+    assert (result.rows["score"], result.rows["line"]) == ([1, 2, 3], [1, 2, 2])
+    with pytest.raises(InputError, match="`header` names 3 columns, but the rows have 2"):
+        ingest("1,a\n2,b\n", header=["score", "cause", "device"])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Export\npoints,death\n1,a\n",
+        "points;death\n1,5;a\n",
+        '{"points": 1, "death": "a"}',
+        "points=1\tdeath=a",
+        parquet(points=[1], death=["a"]),
+        workbook([["Export"], ["points", "death"], [1, "a"]]),
+    ],
+    ids=range(6),
+)
+def test_a_missing_column_lists_those_found(content):
+    with pytest.raises(InputError, match=r"runs0\.txt.*no column 'score'.*: points, death\."):
+        ingest(content)
+
+
+def test_a_repeated_column_name_matters_only_if_wanted():
+    assert ingest("x,score,x,Score\n1,2,3,4\n").rows["score"] == [2]
+    with pytest.raises(InputError, match="2 columns are called 'score'"):
+        ingest("score,score\n1,2\n")
+
+
+def test_a_key_may_be_absent_from_one_log_but_not_from_all():
+    win, loss = '{"score": 9}\n', '{"score": 1, "killer": "rat"}\n'
+    assert ingest(win, loss, cause="killer").rows["cause"] == ["(missing)", "rat"]
+    with pytest.raises(InputError, match=r"no column 'kiler'.*Did you mean 'killer'"):
+        ingest(loss, win, cause="kiler")
+
+
+@pytest.mark.parametrize("name", ["*", "^s.*$", "a{b}", "line", "é [x]"])
+def test_names_are_never_patterns(name):
+    record = {"score": 1, "size": "no", name: "yes"}
+    lines = [",".join(map(str, cells)) for cells in (record, record.values())]
+    files = ["\n".join(lines), json.dumps(record), parquet(**{k: [v] for k, v in record.items()})]
+    rows = ingest(*files, *["\n".join(lines).upper()], groups=[name], where={name: "yes"}).rows
+    assert rows["group_line" if name == "line" else name] == ["yes"] * 4
+
+
+def test_json_lines_reject_bad_lines_and_keep_the_rest():
+    text = '{"d": {"s": 1}}\n\n[1]\n{"d.s": "2"},\n{"d": 5}\n{"d": {"s": NaN}}\n{"d": {"s": 3'
+    result = ingest(text, score="d.s")
+    assert (result.rows["line"], result.rows["score"]) == ([1, 4], [1, 2])
+    assert list(result.rejected) == [3, 5, 6, 7]
+
+
+def test_json_records_are_found_at_their_first_line():
+    runs = [{"score": 1, "cards": [{"score": 7}]}, {"score": 2, "note": '"}\\'}]
+    assert ingest(json.dumps(runs, indent=1)).rows["line"] == [2, 10]
+    assert ingest("".join(json.dumps(run, indent=1) for run in runs)).rows["score"] == [1, 2]
+    assert ingest(json.dumps(runs[0])).rows["score"] == [1]
+    with pytest.raises(InputError, match=r"line 2: found '7, ' where a JSON object"):
+        ingest('[{"score": 1},\n7, {"score": 2}]')
+
+
+def test_colon_logs_double_a_literal_colon():
+    result = ingest(
+        "sc=1:place=D::3:msg=a=b\nsc=2:place=D:4\nplace=x:::sc=3\n", score="sc", cause="place"
+    )
+    assert (result.rows["cause"], list(result.rejected)) == (["D:3", "x:"], [2])
+
+
+def test_tweets_are_read_through_a_pattern_and_other_lines_counted():
+    tweets = (
+        "good morning\nI ran 2860m before hitting a wall and tumbling to my death on my iPhone.\n"
+        "\nRT I ran  102m before falling on my iPod touch. http://example.org\n"
+    )
+    table = "score,death,device\n7,falling,iPad\n"
+    result = ingest(tweets, table, pattern=CANABALT_TWEET, cause="death", groups=["device"])
+    assert result.rows["score"] == [2860, 102, 7]
+    assert result.rows["device"] == ["iPhone", "iPod touch", "iPad"]
+    assert result.counts[0] == (3, 2, 0, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "message"),
+    [("(?P<score>", "not a valid"), (r"(\d+)", "no column 'score'"), ("x(?P<score>y)", "none of")],
+)
+def test_a_wrong_pattern_is_explained(pattern, message):
+    with pytest.raises(InputError, match=message):
+        ingest("I ran 5m\n", pattern=pattern)
+
+
+def test_typed_cells_read_as_text_would():
+    columns = {"score": [1.23456789012e-7], "version": [20.0], "at": [date(2011, 2, 7)]}
+    for content in (parquet(**columns), workbook([[*columns], [v[0] for v in columns.values()]])):
+        rows = ingest(content, groups=["version"], time="at").rows
+        assert (rows["score"], rows["version"]) == ([1.23456789012e-7], ["20"])
+        assert rows["time"] == [datetime(2011, 2, 7, tzinfo=UTC)]
+
+
+def test_the_sheet_with_the_columns_is_chosen_unless_two_have_them():
+    notes, first, second = [["Read me"]], [["score"], [1]], [["score"], [2]]
+    assert ingest(workbook(notes, first)).rows["score"] == [1]
+    assert ingest(workbook(first, second), sheet="sheet1").rows["score"] == [2]
+    with pytest.raises(InputError, match="Choose with `sheet`"):
+        ingest(workbook(first, second))
+
+
+def test_the_encoding_is_chosen_where_it_first_matters():
+    text = "score,cause\n" + "1,a\n" * 100 + "2,café\n"
+    assert ingest(text.encode("cp1252"), cause="cause", chunk=64).rows["cause"][-1] == "café"
+    assert ingest(text.encode("cp850"), cause="cause", encoding="cp850").rows["cause"][-1] == "café"
+    with pytest.raises(InputError, match=r"not valid utf-8.*`encoding`"):
+        ingest(text.encode() + "3,café\n".encode("cp1252"))
+    with pytest.raises(InputError, match="line 3 has a NUL byte"):
+        ingest("score\n1\n\0\0\0\0\n2\n")
+    with pytest.raises(InputError, match="is unknown"):
+        ingest(text, encoding="klingon")
+
+
+def far_corner():
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"], book.active["XFD1048576"] = "score", 1
+    book.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: gzip.compress(b"score\n1\n" + b"9" * 2 * limits.LONGEST_LINE), "line 3.*longer"),
+        (lambda: '[{"score": "' + "9" * limits.LONGEST_LINE + '"}]', "record is longer"),
+        (lambda: '{"score": 1}\n{"a":' + "[" * 10**5 + "]" * 10**5 + "}", "line 2.*nested deeper"),
+        (lambda: "[" * 10**5, "nested deeper"),
+        (lambda: "score" + ",x" * limits.MOST_COLUMNS, "more than 20,000 columns"),
+        (far_corner, "workbook is past the limit"),
+    ],
+)
+def test_limits(make, message):
+    with pytest.raises(InputError, match=message):
+        ingest(make())

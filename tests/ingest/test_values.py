@@ -1,0 +1,94 @@
+from datetime import UTC, datetime
+
+import pytest
+from ingest.harness import column, ingest
+
+from runfit.errors import InputError
+
+
+def scores(cells, separator=",", **keys):
+    text = f"score{separator}x\n" + "".join(f'"{cell}"{separator}x\n' for cell in cells)
+    return ingest(text, **keys).rows["score"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,234", "1,234,567"], [1234, 1234567]),
+        (["1,234", "0.5"], [1234, 0.5]),
+        (["1,234", "0,5"], [1.234, 0.5]),
+        (["1.234", "2.000,5"], [1234, 2000.5]),
+        (["2,860", "102", "3,427"], [2860, 102, 3427]),
+        (["1.234", "2.125", "3"], [1.234, 2.125, 3]),
+        (["0,021", "0,028"], [0.021, 0.028]),
+        (["1 234", "1\u202f234,5", "1'234", "12,5"], [1234, 1234.5, 1234, 12.5]),
+        ([" 7 ", "+7", "007", "7.0", "7e0", "７", "'7"], [7] * 7),
+        (["1.5", "2.5", "1,2,3", "1 2"], [1.5, 2.5]),
+    ],
+)
+def test_numbers(cells, expected):
+    assert scores(cells) == expected
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator"), [(["1,234"], ","), (["1.234"], ";"), (["1.234", "1.250", "3"], ",")]
+)
+def test_an_ambiguous_number_names_the_setting(cells, separator):
+    with pytest.raises(InputError, match=r"line 2: '1.234'.*ambiguous.*`decimal: "):
+        scores(cells, separator)
+    readings = {scores(cells, separator, decimal=mark)[0] for mark in ".,"}
+    assert readings == {1234, 1.234}
+
+
+def test_a_decimal_mark_seen_early_holds_for_later_blocks():
+    assert scores(["0,5"] + ["1,234"] * 50, chunk=64) == [0.5] + [1.234] * 50
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2011-02-17T21:00:00Z",
+        "2011-02-17 21:00",
+        "2011-02-17T22:00:00.000+01:00",
+        "2011-02-17T15:30:00-0530",
+        "2011-02-17 22:00:00+01",
+        "2011-02-17T21:00:00.000000000Z",
+        "2011-02-17 21:00:00 UTC",
+        "20110217T210000Z",
+        "20110217210000",
+        "2011/2/17 21:00",
+        "Thu Feb 17 21:00:00 +0000 2011",
+        "Thu Feb 17 22:00:00 +0100 2011",
+        "Thu, 17 Feb 2011 21:00:00 GMT",
+        "February 17, 2011 9:00 PM",
+        "2/17/11 9:00:00 pm",
+        "17/02/2011 21:00",
+        "1297976400",
+        "1297976400.0",
+        "1297976400000",
+        "1297976400000000",
+        "40591.875",
+    ],
+)
+def test_times_alone_and_among_other_forms(cell):
+    expected = datetime(2011, 2, 17, 21, tzinfo=UTC)
+    assert ingest(column("at", [cell]), time="at").rows["time"] == [expected]
+    mixed = ["2011-02-17T23:00:00+02:00", "2011-02-17T21:00:00", cell]
+    assert ingest(column("at", mixed), time="at").rows["time"] == [expected] * 3
+
+
+def test_a_blank_time_is_kept_and_a_wrong_one_rejected():
+    result = ingest(column("at", ["", " ", "2011-02-30", "soon", "12", "0001-01-01"]), time="at")
+    assert (result.rows["time"], list(result.rejected)) == ([None, None], [4, 5, 6, 7])
+
+
+def test_an_ambiguous_date_names_the_setting():
+    def month(cells, **keys):
+        return ingest(column("at", cells), time="at", **keys).rows["time"][0].month
+
+    with pytest.raises(InputError, match=r"line 2.*'03/04/2011'.*`date_order: day-first`"):
+        month(["03/04/2011"])
+    assert (
+        month(["03/04/2011"], date_order="month-first") == month(["03/04/2011", "3/13/2011"]) == 3
+    )
+    assert month(["03/04/2011"], date_order="day-first") == month(["03/04/2011", "13/3/2011"]) == 4
