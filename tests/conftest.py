@@ -25,3 +25,10 @@ def canabalt(shared):
     runs = pl.read_csv(shared / "data/canabalt_scores.csv")
     cause = runs["death"].str.replace_all(" +", " ")
     return tally_of(runs["score"], cause=cause, device=runs["device"])
+
+
+@pytest.fixture
+def project(tmp_path):
+    from project import Project
+
+    return Project(tmp_path / "project")

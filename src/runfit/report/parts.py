@@ -4,6 +4,10 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from runfit.report.cells import Cell, cell
+
+_MOST_ROWS = 200
+
 # A report makes five kinds of claim that something differs: in scores, in causes, in win rates,
 # along the run, and over time. Each kind may be wrong this often, so the whole stays within 5%.
 CLAIM_LEVEL = 0.01
@@ -21,6 +25,16 @@ class Listing:
     table: str  # the table offered as the CSV download
     rows: pl.DataFrame
     percent: tuple[str, ...] = ()
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [kind.is_numeric() for kind in self.rows.dtypes]
+
+    def cells(self) -> list[list[Cell]]:
+        return [
+            [cell(value, heading in self.percent) for heading, value in row.items()]
+            for row in self.rows.head(_MOST_ROWS).iter_rows(named=True)
+        ]
 
 
 @dataclass(frozen=True)

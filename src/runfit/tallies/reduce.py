@@ -5,13 +5,11 @@ import math
 import numpy as np
 import polars as pl
 
-from runfit.errors import InputError
 from runfit.labels import ALL, MISSING, group_column
 from runfit.scores.tally import common_step
 from runfit.tallies import cells, sampling
 from runfit.tallies.scores import ScoreTallies, label_column
 
-MOST_GROUPS = 5_000
 _EXTREMES = 200
 _FLAGS = ("censored", "won")
 
@@ -38,7 +36,6 @@ def tally_scores(
         return {name: cells.count_cells(source, label, n) for name, label in by.items()}
 
     counted = labels or {ALL: pl.lit(ALL)}
-    _refuse_many_groups(rows, labels)
     queries = {("cells", name): query for name, query in cell_queries(rows, counted).items()}
     if cause:
         queries |= {
@@ -119,22 +116,6 @@ def _prepare(runs: pl.LazyFrame, columns: dict[str, str], has_players: bool) -> 
         key = pl.when(unknown).then(sampling.POSITION).otherwise(pl.col("player").hash())
         rows = rows.with_columns(player=key)
     return rows
-
-
-def _refuse_many_groups(rows: pl.LazyFrame, labels: dict[str, pl.Expr]) -> None:
-    """Counting an id column would take memory in step with the rows; the first ones show it."""
-    leading = rows.head(100 * MOST_GROUPS).select(label.n_unique() for label in labels.values())
-    for name, distinct in zip(labels, leading.collect(), strict=True):
-        check_group_count(name, distinct.item())
-
-
-def check_group_count(grouping: str, distinct: int) -> None:
-    if distinct > MOST_GROUPS:
-        raise InputError(
-            f"Column '{grouping}' has at least {distinct:,} different labels, and runfit compares "
-            f"at most {MOST_GROUPS:,}. If it is an id, take it out of `groups`; otherwise merge "
-            "labels with `recode`."
-        )
 
 
 def _with_flags(rows: pl.DataFrame) -> pl.DataFrame:

@@ -1,0 +1,19 @@
+"""Run the calibration studies: python -m benchmarks.calibration [TOPIC...]"""
+
+import importlib
+import sys
+from pathlib import Path
+
+topics = sys.argv[1:] or sorted(path.stem for path in Path(__file__).parent.glob("[!_]*.py"))
+missed = 0
+print("| Study | Case | Measure | Value | Target | Replicates |\n|---|---|---|---|---|---|")
+for topic in topics:
+    module = importlib.import_module(f"benchmarks.calibration.{topic}")
+    for row in module.study(module.REPLICATES, seed=2011):
+        met = row["low"] <= row["value"] <= row["high"]
+        missed += not met
+        print(
+            f"| {topic} | {row['case']} | {row['measure']} | {row['value']:.3g}{'' if met else ' MISSED'} "
+            f"| {row['low']:g} to {row['high']:g} | {row['replicates']:,} |"
+        )
+sys.exit(1 if missed else 0)

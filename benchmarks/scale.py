@@ -1,0 +1,88 @@
+"""The whole workflow on large and many files, and on reruns."""
+
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from benchmarks import inputs
+from benchmarks.harness import SNAKEMAKE, Cost, Row, agree, clean_build, configure, run
+
+POLARS = """
+import sys, polars as pl
+pl.scan_csv(sys.argv[1]).sink_parquet("peer.parquet")
+counts = pl.scan_parquet("peer.parquet").group_by("death", "device", "score").len()
+counts.collect(engine="streaming").write_parquet("counts.parquet")
+"""
+
+
+def _folder(scratch: Path, rows: int, files: int = 1) -> Path:
+    pattern = inputs.write_runs(scratch / f"raw-{rows}-{files}", rows, files)
+    return configure(scratch / f"run-{rows}-{files}", files=pattern, **inputs.DATASET)
+
+
+def _median(command: list[str], folder: Path) -> float:
+    return sorted(run(command, folder).seconds for _ in range(3))[1]
+
+
+def _memory(cost: Cost) -> str:
+    return f"peak {cost.megabytes:,.0f} MB"
+
+
+def twenty_million(scratch: Path, canabalt: Path) -> Iterator[Row]:
+    small = clean_build(_folder(scratch, 2_000), repeats=3).seconds
+    folder = _folder(scratch, 20_000_000)
+    single = clean_build(folder, repeats=3)
+    peer = _median([sys.executable, "-c", POLARS, f"{scratch}/raw-20000000-1/0000.csv"], folder)
+    counted = pl.read_parquet(folder / "counts.parquet").group_by("death").agg(pl.col("len").sum())
+    causes = pl.read_parquet(folder / "results/d/tables/causes.parquet")
+    for cause, count in counted.iter_rows():
+        agree(cause, causes.filter(cause=cause)["n"].item(), count, 0)
+    note = f"{single.seconds:.1f} s less {small:.1f} s; {_memory(single)}"
+    yield Row(
+        "20 million rows above a small run; Polars", single.seconds - small, peer, "≤ 2×", note
+    )
+
+    split = _folder(scratch, 20_000_000, 1000)
+    many = clean_build(split)
+    for name in ("groups", "causes", "goodness_of_fit"):
+        one, other = (each / f"results/d/tables/{name}.csv" for each in (folder, split))
+        if one.read_bytes() != other.read_bytes():
+            raise AssertionError(f"{name} depends on how the rows are split into files")
+    yield Row(
+        "The same in 1,000 files; one file", many.seconds, single.seconds, "≤ 2×", _memory(many)
+    )
+
+
+def reruns(scratch: Path, canabalt: Path) -> Iterator[Row]:
+    small = clean_build(_folder(scratch, 2_000), repeats=3).seconds
+    folder = _folder(scratch, 20_000_000, 365)
+    extra = scratch / "raw-20000000-365/extra.csv"
+    extra.unlink(missing_ok=True)
+    time.sleep(2)  # files younger than this are hashed again
+    clean_build(folder)
+    empty = scratch / "empty"
+    empty.mkdir(exist_ok=True)
+    (empty / "Snakefile").write_text("rule all:\n    input: []\n")
+    idle = _median([sys.executable, "-m", "snakemake", "--cores", "all"], empty)
+    unchanged = _median(SNAKEMAKE, folder)
+    yield Row("Nothing changed, 365 files; an empty workflow", unchanged, idle, "≤ 2×")
+    inputs.runs(55_000, day=365, days=1).write_csv(extra)
+    daily = run(SNAKEMAKE, folder).seconds
+    extra.unlink()
+    yield Row("One more file on 365; a small run", daily, small, "≤ 1.5×")
+
+
+def hundred_million(scratch: Path, canabalt: Path) -> Iterator[Row]:
+    base = clean_build(_folder(scratch, 10_000_000)).seconds
+    for files in (1, 100):
+        folder = _folder(scratch, 100_000_000, files)
+        cost = clean_build(folder)
+        kept = pl.read_parquet(folder / "results/d/tables/ingest.parquet")["rows_kept"].sum()
+        agree("rows", float(kept), 100_000_000, 0)
+        shutil.rmtree(folder)
+        work = f"100 million rows in {files} file{'s' * (files > 1)}; 10 million"
+        yield Row(work, cost.seconds, base, "≤ 11×, 2 GB", _memory(cost))

@@ -1,0 +1,14 @@
+"""Every figure of a report."""
+
+from collections.abc import Iterator
+
+from runfit.figures import distribution, streaks
+from runfit.figures.style import Chart
+from runfit.results import Results
+
+_TOPICS = (distribution, streaks)
+
+
+def all_charts(results: Results) -> Iterator[Chart]:
+    for topic in _TOPICS:
+        yield from topic.charts(results)

@@ -1,0 +1,134 @@
+"""What changed between two snapshots, as a table and a page."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from runfit.report.parts import Listing
+from runfit.report.templating import render
+from runfit.storage import read_table, write_table
+
+Manifests = Mapping[str, Mapping[str, Any]]
+
+# The tables whose estimates are followed from one snapshot to the next, with their label columns.
+_FOLLOWED = {
+    "groups": ("model", "grouping", "group", "quantity"),
+    "causes": ("cause",),
+    "ability": ("model", "player"),
+}
+_SCHEMA = dict.fromkeys(("dataset", "table", "item", "change"), pl.String) | {
+    "before": pl.Float64,
+    "after": pl.Float64,
+    "beyond_interval": pl.Boolean,
+}
+
+
+def write_changes(
+    folder: Path,
+    manifests: Manifests,
+    last: Path,
+    earlier: Manifests,
+    *,
+    stamp: str,
+    failed: Mapping[str, str],
+) -> None:
+    found = [pl.DataFrame(list(_events(manifests, earlier, failed)), _SCHEMA, orient="row")]
+    for name in filter(earlier.__contains__, manifests):
+        for table, labels in _FOLLOWED.items():
+            paths = [each / name / "tables" / f"{table}.parquet" for each in (last, folder)]
+            if all(path.exists() for path in paths):
+                before, after = map(read_table, paths)
+                moves = _moves(before, after, labels)
+                found.append(moves.with_columns(dataset=pl.lit(name), table=pl.lit(table)))
+    changes = pl.concat(found, how="diagonal")
+    for form in ("parquet", "csv"):
+        write_table(changes, folder / f"changes.{form}")
+
+    sections = [
+        {
+            "name": name,
+            "findings": [
+                finding
+                for finding in manifests.get(name, {}).get("summary", {}).get("findings", [])
+                if name in earlier and finding not in earlier[name]["summary"]["findings"]
+            ],
+            "listings": _listings(rows),
+        }
+        for (name,), rows in changes.partition_by("dataset", as_dict=True).items()
+    ]
+    since = last.name if earlier else None
+    page = render("changes.html", stamp=stamp, since=since, sections=sections)
+    (folder / "changes.html").write_text(page, encoding="utf-8")
+
+
+def _events(now: Manifests, earlier: Manifests, failed: Mapping[str, str]) -> Iterator[list[Any]]:
+    for name, change in _differences(dict.fromkeys(earlier), dict.fromkeys(now)):
+        yield [name, "dataset", name, change, None, None, None]
+    for name in failed:
+        yield [name, "dataset", name, "failed", None, None, None]
+    for name in filter(earlier.__contains__, now):
+        before, after = earlier[name], now[name]
+        if (rows := [each["summary"]["rows"] for each in (before, after)])[0] != rows[1]:
+            yield [name, "ingest", "rows kept", "changed", *map(float, rows), None]
+        compared = {
+            "inputs": [each["inputs"] for each in (before, after)],
+            "config": [{"seed": each["seed"], **each["config"]} for each in (before, after)],
+            "versions": [each["versions"] for each in (before, after)],
+            "tables": [_table_digests(each) for each in (before, after)],
+        }
+        for part, pair in compared.items():
+            for item, change in _differences(*pair):
+                yield [name, part, item, change, None, None, None]
+
+
+def _table_digests(manifest: Mapping[str, Any]) -> dict[str, str]:
+    files = manifest["files"]
+    return {Path(name).stem: digest for name, digest in files.items() if name.endswith(".csv")}
+
+
+def _differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    for key in {**before, **after}:
+        if key not in before or key not in after:
+            yield key, "added" if key in after else "removed"
+        elif before[key] != after[key]:
+            yield key, "changed"
+
+
+def _moves(before: pl.DataFrame, after: pl.DataFrame, labels: tuple[str, ...]) -> pl.DataFrame:
+    old = before.select(*labels, "lower", "upper", before="estimate", was=True)
+    new = after.select(*labels, after="estimate", stays=True)
+    change = (
+        pl.when(pl.col("was").is_null())
+        .then(pl.lit("added"))
+        .when(pl.col("stays").is_null())
+        .then(pl.lit("removed"))
+        .when(pl.col("before").ne_missing(pl.col("after")))
+        .then(pl.lit("changed"))
+    )
+    return (
+        old.join(new, on=labels, how="full", coalesce=True, maintain_order="left_right")
+        .select(
+            "before",
+            "after",
+            item=pl.concat_str(labels, separator=" / "),
+            change=change,
+            beyond_interval=~pl.col("after").is_between("lower", "upper"),
+        )
+        .drop_nulls("change")
+    )
+
+
+def _listings(changes: pl.DataFrame) -> list[Listing]:
+    estimate = pl.col("table").is_in(list(_FOLLOWED))
+    named = changes.rename(lambda column: column.replace("_", " ").capitalize()).drop("Dataset")
+    is_estimate = changes.select(estimate).to_series()
+    moved = named.filter(is_estimate).sort(
+        "Beyond interval", descending=True, nulls_last=True, maintain_order=True
+    )
+    events = named.filter(~is_estimate).drop("Beyond interval").rename({"Table": "Part"})
+    return [
+        Listing("Inputs, settings and tables", "changes", events),
+        Listing("Estimates", "changes", moved),
+    ]

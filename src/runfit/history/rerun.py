@@ -1,0 +1,100 @@
+"""One unattended run: lock, recover, build, publish."""
+
+import fcntl
+import json
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import IO
+
+from runfit.errors import InputError
+from runfit.history import snapshots
+from runfit.planning import state
+
+BUSY = 75  # EX_TEMPFAIL in sysexits.h
+
+_LOCK = state.STATE / "rerun.lock"
+_SNAKEMAKE_LOCKS = Path(".snakemake/locks")
+# Time enough for the jobs of a run that was just killed to end.
+_PATIENCE_SECONDS = 5.0
+
+
+def snakemake(options: list[str], *held: IO[str]) -> int:
+    command = [sys.executable, "-P", "-m", "snakemake", *options]
+    return subprocess.call(command, pass_fds=[lock.fileno() for lock in held])
+
+
+def rerun(options: list[str]) -> int:
+    """Returns the exit status."""
+    state.STATE.mkdir(parents=True, exist_ok=True)
+    with _LOCK.open("a") as lock:
+        if not (_take(lock) and _recover()):
+            _say("Another run is at work in this folder, so this one leaves it alone.")
+            return BUSY
+        # Snakemake shares the lock, so that it is held for as long as either of the two lives.
+        status = snakemake([*options, "--keep-going", "--rerun-incomplete"], lock)
+        if not state.LAST_PLAN.exists():
+            return status  # it never got as far as a plan, and its last lines say why
+        return _publish(status)
+
+
+def _take(lock: IO[str]) -> bool:
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _recover() -> bool:
+    """Clear what a killed run left, once it is certain that no build or job is alive."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    with state.ACTIVITY_LOCK.open("a") as activity:
+        while not _take(activity):
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.05)
+        if any(_SNAKEMAKE_LOCKS.glob("*")):
+            _say("An earlier run was killed; recovering.")
+            shutil.rmtree(_SNAKEMAKE_LOCKS)
+        state.LAST_PLAN.unlink(missing_ok=True)
+        state.clear_failures()
+    return True
+
+
+def _publish(status: int) -> int:
+    plan = json.loads(state.LAST_PLAN.read_bytes())
+    output = Path(plan["config"]["output"])
+    fresh = {
+        name: snapshots.current_manifest(output / name, planned)
+        for name, planned in plan["manifests"].items()
+    }
+    unbuilt = [name for name, manifest in fresh.items() if manifest is None]
+    if unbuilt and status == 0:
+        raise InputError(
+            f"Nothing was published: the results of '{unbuilt[0]}' are unfinished, or were edited. "
+            "Run without targets, and with --forceall if that is not enough."
+        )
+    causes = {failure["dataset"]: failure["message"] for failure in state.failures()}
+    if any(name not in causes for name in unbuilt):
+        # No job of theirs failed, so the run itself did, and their data are not to blame.
+        _say("Snakemake stopped early, and nothing was published." + state.describe_failures())
+        return 1
+    failed = {name: causes[name] for name in unbuilt}
+    snapshot = snapshots.publish(output, fresh, failed)
+    _say(
+        f"Published {snapshot}"
+        if snapshot
+        else "No table has changed, so there is no new snapshot."
+    )
+    if keep := plan["config"].get("keep_snapshots"):
+        snapshots.prune(output / "history", keep)
+    if status:
+        _say(state.describe_failures().strip() or "Snakemake failed; its error is above.")
+    return int(status != 0)
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)

@@ -1,0 +1,114 @@
+"""What is to be built: the checked config, each data set's files, and each job's settings."""
+
+import dataclasses
+import json
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from runfit.errors import InputError
+from runfit.files import FORMAT_VERSION, slug, write_atomically
+from runfit.ingest.settings import ParseSettings
+from runfit.labels import ALL
+from runfit.planning import state
+from runfit.planning.config import Settings, groupings, load_config
+from runfit.planning.sources import batch, find_sources
+from runfit.planning.versions import code_digest, versions
+
+# Below this many bytes, a job's time goes on imports, and a second thread would sit idle.
+_THREADED_BYTES = 16 * 2**20
+_THREADS = 4
+
+
+class Plan:
+    def __init__(self, config: Mapping[str, Any], *, on_node: bool = False) -> None:
+        """A job `on_node` of a cluster keeps to the files that were found when the run began."""
+        self.config = load_config(config)
+        self.output: str = self.config["output"].rstrip("/")
+        self.datasets = {dataset["name"]: dataset for dataset in self.config["datasets"]}
+        if on_node:
+            self.found = json.loads(state.LAST_PLAN.read_bytes())["found"]
+            return
+        state.start_epoch()
+        state.hold_activity_lock()
+        self.found = {name: _look_for_files(each) for name, each in self.datasets.items()}
+        record = {
+            "config": self.config,
+            "found": self.found,
+            "manifests": {name: self.manifest(name) for name in self.datasets},
+        }
+        write_atomically(state.LAST_PLAN, json.dumps(record))
+
+    def pick(self, name: str, *keys: str) -> Settings:
+        """Those of a data set's settings that are set; `seed` is the workflow's."""
+        settings = {"seed": self.config["seed"], **self.datasets[name]}
+        return {key: settings[key] for key in keys if key in settings}
+
+    def groupings(self, name: str) -> dict[str, str]:
+        """The whole data set and each grouping, by a name that is safe in a path."""
+        return {slug(each): each for each in [ALL, *groupings(self.datasets[name])]}
+
+    def batches(self, name: str) -> list[str]:
+        return sorted(self.found[name]["batches"], key=int)
+
+    def threads(self, name: str) -> int:
+        size = sum(source["bytes"] for source in self._sources(name))
+        return _THREADS if size > _THREADED_BYTES else 1
+
+    def parsing(self, name: str) -> Settings:
+        return self.pick(name, *(field.name for field in dataclasses.fields(ParseSettings)))
+
+    def parse_job(self, name: str, number: str) -> Settings:
+        sources = self.found[name]["batches"][number]
+        downloads = [entry for entry in self.datasets[name]["files"] if isinstance(entry, dict)]
+        return {
+            "sources": state.stash({source["path"]: source["sha256"] for source in sources}),
+            "downloads": state.stash(downloads),
+            "problem": self.found[name]["problem"],
+            "parsing": self.parsing(name),
+            "parser": code_digest("runfit.ingest.parse"),
+        }
+
+    def collect_job(self, name: str) -> Settings:
+        return {"parsing": self.parsing(name), **self.pick(name, "max_rejected")}
+
+    def presentation(self, name: str) -> Settings:
+        dataset = self.datasets[name]
+        return self.pick(name, "kind", "description", "simulated", "unit", "labels") | {
+            "title": dataset.get("title", name),
+            "groupings": groupings(dataset),
+            "cause": dataset["columns"].get("cause"),
+            "has_players": "player" in dataset["columns"],
+        }
+
+    def manifest(self, name: str) -> Settings:
+        """All that decides a data set's results."""
+        dataset = self.datasets[name]
+        files = [
+            entry if isinstance(entry, str) else {**entry, "url": _without_secrets(entry["url"])}
+            for entry in dataset["files"]
+        ]
+        return {
+            "format": FORMAT_VERSION,
+            "seed": self.config["seed"],
+            "versions": versions(),
+            "config": {**dataset, "files": files},
+            "inputs": {source["path"]: source["sha256"] for source in self._sources(name)},
+        }
+
+    def _sources(self, name: str) -> list[Settings]:
+        batches = self.found[name]["batches"].values()
+        return sorted((each for part in batches for each in part), key=lambda each: each["path"])
+
+
+def _look_for_files(dataset: Settings) -> Settings:
+    try:
+        return {"batches": batch(find_sources(dataset["files"])), "problem": None}
+    except InputError as error:
+        # Left to the data set's first job, so that the other data sets are still built.
+        return {"batches": {"0": []}, "problem": str(error)}
+
+
+def _without_secrets(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"

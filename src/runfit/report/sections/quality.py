@@ -1,0 +1,41 @@
+"""What became of every row."""
+
+import polars as pl
+
+from runfit.formatting import counted, listed
+from runfit.report.parts import Listing, Section
+from runfit.results import Results
+
+_FATES = {
+    "rows_rejected": "rejected as bad",
+    "rows_duplicate": "dropped as repeats",
+    "rows_filtered": "filtered out",
+}
+
+
+def section(results: Results) -> Section:
+    ingest, rejected = results.tables["ingest"], results.tables["rejected"]
+    totals = ingest.drop("file").sum().row(0, named=True)
+    lost = [f"{totals[column]:,} {fate}" for column, fate in _FATES.items() if totals[column]]
+    fates = listed([f"{totals['rows_kept']:,} kept", *lost]) if lost else "all kept"
+    paragraphs = [
+        f"{counted(totals['rows_read'], 'row')} read from {counted(ingest.height, 'file')}: {fates}."
+    ]
+    if results.kind == "scores" and not results.has_players:
+        paragraphs.append(
+            "There is no player column, so runs count as independent. If the same people play "
+            "many times, the true uncertainty is wider than shown."
+        )
+    counts = ingest.select(
+        File="file",
+        Read="rows_read",
+        Kept="rows_kept",
+        Rejected="rows_rejected",
+        Repeats="rows_duplicate",
+        Filtered="rows_filtered",
+    )
+    listings = [Listing("Rows per file", "ingest", counts)]
+    if rejected.height:
+        rows = rejected.select(File="file", Line=pl.col("line"), Reason="reason")
+        listings.append(Listing("Rejected rows", "rejected", rows))
+    return Section("quality", "Data quality", paragraphs=paragraphs, listings=listings)

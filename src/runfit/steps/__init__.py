@@ -1,0 +1,1 @@
+"""The programs that rules run: files in, one call, files out."""

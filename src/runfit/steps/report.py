@@ -1,0 +1,39 @@
+"""Write a data set's report and manifest."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from runfit.files import sha256
+from runfit.report.catalogue import all_sections
+from runfit.report.page import render_report
+from runfit.results import Results
+from runfit.storage import StoredTables
+
+
+def run(
+    inputs: list[Path],
+    outputs: list[Path],
+    *,
+    manifest: str,
+    optional: str,
+    **presentation: Any,
+) -> None:
+    """`optional` lists tables that this config does not make, and an earlier one may have left."""
+    figures, *tables = inputs
+    page, record = outputs
+    build = json.loads(Path(manifest).read_bytes())
+    results = Results(StoredTables(tables), **presentation)
+    sections = all_sections(results)
+    page.write_text(render_report(results, sections, page.parent, build), encoding="utf-8")
+    for name in json.loads(Path(optional).read_bytes()):
+        tables[0].with_name(name).unlink(missing_ok=True)
+    products = [page, *tables, *sorted(figures.glob("[!.]*"))]
+    summary = {
+        "title": results.title,
+        "simulated": results.simulated,
+        "rows": int(results.tables["ingest"]["rows_kept"].sum()),
+        "findings": [finding for section in sections for finding in section.findings],
+    }
+    files = {path.relative_to(page.parent).as_posix(): sha256(path) for path in products}
+    record.write_text(json.dumps({**build, "summary": summary, "files": files}, indent=1))

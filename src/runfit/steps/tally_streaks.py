@@ -1,0 +1,11 @@
+"""Reduce ingested streaks or attempts to tallies."""
+
+from pathlib import Path
+from typing import Any
+
+from runfit.storage import scan_rows, write_tallies
+from runfit.tallies.reduce_streaks import tally_streaks
+
+
+def run(inputs: list[Path], outputs: list[Path], **settings: Any) -> None:
+    write_tallies(tally_streaks(scan_rows(inputs[0]), **settings), outputs[0])

@@ -1,0 +1,85 @@
+"""Tables and tallies on disk."""
+
+import dataclasses
+import importlib
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from runfit.files import FORMAT_VERSION
+
+# A spreadsheet runs a cell that starts like this, unless it is a plain number.
+_FORMULA = r"^\s*[=+@-]|^[\t\r]"
+_NUMBER = r"^[+-]?\d+(\.\d+)?$"
+
+
+def write_table(table: pl.DataFrame, path: Path) -> None:
+    """As Parquet, exactly, or as CSV, with labels that a spreadsheet will show as text."""
+    with path.open("wb") as stream:
+        if path.suffix == ".parquet":
+            table.rechunk().write_parquet(stream, metadata={"runfit_format": str(FORMAT_VERSION)})
+            return
+        text = pl.col(pl.String)
+        risky = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
+        table.with_columns(pl.when(risky).then("'" + text).otherwise(text).name.keep()).write_csv(
+            stream
+        )
+
+
+def write_tables(tables: Mapping[str, pl.DataFrame], paths: list[Path]) -> None:
+    """Each table to the paths that bear its name."""
+    if set(tables) != {path.stem for path in paths}:
+        raise KeyError(f"the rule's outputs are not the tables {sorted(tables)}")
+    for path in paths:
+        write_table(tables[path.stem], path)
+
+
+def read_table(path: Path) -> pl.DataFrame:
+    return pl.read_parquet(path, glob=False, hive_partitioning=False)
+
+
+class StoredTables(Mapping[str, pl.DataFrame]):
+    """Parquet files by their stems, each read when it is first wanted."""
+
+    def __init__(self, paths: list[Path]) -> None:
+        self._paths = {path.stem: path for path in paths if path.suffix == ".parquet"}
+        self._read: dict[str, pl.DataFrame] = {}
+
+    def __getitem__(self, name: str) -> pl.DataFrame:
+        if name not in self._read:
+            self._read[name] = read_table(self._paths[name])
+        return self._read[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._paths)
+
+    def __len__(self) -> int:
+        return len(self._paths)
+
+
+def write_tallies(tallies: Any, folder: Path) -> None:
+    """Store a dataclass of frames and plain values."""
+    folder.mkdir()
+    plain = {}
+    for field in dataclasses.fields(tallies):
+        if isinstance(value := getattr(tallies, field.name), pl.DataFrame):
+            write_table(value, folder / f"{field.name}.parquet")
+        else:
+            plain[field.name] = value
+    facts = [type(tallies).__module__, type(tallies).__name__, plain]
+    (folder / "facts.json").write_text(json.dumps(facts))
+
+
+def read_tallies(folder: Path) -> Any:
+    module, name, plain = json.loads((folder / "facts.json").read_bytes())
+    frames = StoredTables(list(folder.iterdir()))
+    return getattr(importlib.import_module(module), name)(**plain, **frames)
+
+
+def scan_rows(folder: Path) -> pl.LazyFrame:
+    """A data set's ingested rows, in order."""
+    parts = sorted(folder.glob("*.parquet"))
+    return pl.scan_parquet(parts, glob=False, hive_partitioning=False)

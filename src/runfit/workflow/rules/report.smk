@@ -1,0 +1,48 @@
+# From tables to figures and pages.
+
+
+rule draw_figures:
+    """Draw every figure that the tables support."""
+    input:
+        wanted_tables,
+    output:
+        report(directory(DATASET + "/figures"), patterns=["{figure}.svg"], category="{dataset}"),
+    log:
+        logged("draw_figures"),
+    threads: 2
+    params:
+        job=step("draw", lambda wildcards: plan.presentation(wildcards.dataset)),
+    shell:
+        RUN
+
+
+rule write_report:
+    """Write one self-contained page, and the manifest that vouches for the data set's results."""
+    input:
+        DATASET + "/figures",
+        lambda wildcards: wanted_files(wildcards.dataset),
+    output:
+        report(DATASET + "/report.html", category="{dataset}"),
+        DATASET + "/manifest.json",
+    log:
+        logged("write_report"),
+    params:
+        job=step("report", report_settings),
+    shell:
+        RUN
+
+
+rule write_index:
+    """List the reports, each with its first finding."""
+    input:
+        [f"{OUTPUT}/{name}/manifest.json" for name in plan.datasets],
+    output:
+        f"{OUTPUT}/index.html",
+        f"{OUTPUT}/manifest.json",
+    log:
+        f"{OUTPUT}/logs/write_index.log",
+    params:
+        # The order of a job's inputs is not tracked.
+        job=step("index", lambda wildcards: {"names": list(plan.datasets)}),
+    shell:
+        RUN

@@ -1,0 +1,59 @@
+import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from project import jobs, lengths, streaks
+
+from runfit.download import download
+from runfit.errors import InputError
+
+BODY = lengths(3, 1, 2, 5).encode()
+SHA256 = hashlib.sha256(BODY).hexdigest()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(404 if self.path.startswith("/gone") else 200)
+        self.send_header("Content-Length", str(len(BODY)))
+        self.end_headers()
+        self.wfile.write(BODY[:9] if self.path.startswith("/broken") else BODY)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), Handler) as httpd:
+        threading.Thread(target=httpd.serve_forever, args=[0.01], daemon=True).start()
+        yield f"http://127.0.0.1:{httpd.server_port}"
+        httpd.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("path", "sha256", "message"),
+    [
+        ("ok", "0" * 64, "SHA-256"),
+        ("broken", SHA256, "download failed"),
+        ("gone", SHA256, "HTTP 404"),
+    ],
+)
+def test_a_failed_download_leaves_nothing(server, tmp_path, path, sha256, message):
+    with pytest.raises(InputError, match=message) as error:
+        download(str(tmp_path / "a.csv"), f"{server}/{path}?token=secret", sha256)
+    assert "secret" not in str(error.value)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_missing_file_is_fetched_once_and_checked_afterwards(server, project):
+    source = {"path": "raw/a.csv", "url": f"{server}/ok?token=secret", "sha256": SHA256}
+    project.configure(streaks(files=[source])).snakemake()
+    assert (project.folder / "raw/a.csv").read_bytes() == BODY
+    assert "secret" not in (project.results / "d/report.html").read_text()
+    assert jobs(project.snakemake()) == set()
+
+    edited = project.write("raw/a.csv", lengths(1))
+    assert "but the config says" in project.snakemake(ok=False)
+    assert edited.read_text() == lengths(1)

@@ -1,0 +1,80 @@
+import fcntl
+import json
+
+import polars as pl
+from project import lengths, streaks
+
+from benchmarks import faults
+
+
+def stamps(project):
+    return sorted(path.name for path in (project.results / "history").glob("2*"))
+
+
+def test_snapshots_follow_the_tables(project):
+    latest = project.results / "history/latest"
+    project.configure(streaks()).write("d/a.csv", lengths(3, 1, 2, 5))
+    project.rerun("--dry-run")
+    assert not latest.exists()
+    project.rerun()
+    first = project.tables("history/latest")
+    assert first == project.tables()
+    assert not (latest / "d/report.html").stat().st_mode & 0o222
+
+    project.configure(streaks(title="Only the title"))
+    assert "no new snapshot" in project.rerun()
+
+    project.write("d/b.csv", lengths(9))
+    project.rerun()
+    assert latest.resolve().name == stamps(project)[1]
+    assert project.tables(f"history/{stamps(project)[0]}") == first
+    changes = pl.read_parquet(latest / "changes.parquet")
+    assert changes.filter(table="inputs").select("item", "change").rows() == [("d/b.csv", "added")]
+    assert changes.filter(item="rows kept").select("before", "after").row(0) == (4, 5)
+    assert "d/b.csv" in (latest / "changes.html").read_text()
+
+    project.configure(streaks(), keep_snapshots=1).rerun()
+    assert stamps(project) == [latest.resolve().name]
+
+
+def test_a_bad_file_holds_back_its_own_data_set_alone(project):
+    latest = project.results / "history/latest"
+    project.configure(streaks("good"), streaks("bad"), streaks("absent"))
+    project.write("good/a.csv", lengths(3, 1))
+    project.write("bad/a.csv", lengths(2, 5))
+    assert "No file matches" in project.rerun(ok=False).splitlines()[-1]
+    before = project.tables("history/latest")
+
+    project.configure(streaks("good"), streaks("bad"))
+    project.write("good/b.csv", lengths(7))
+    project.write("bad/b.csv", "leng")
+    assert "bad/b.csv" in project.rerun(ok=False).splitlines()[-1]
+    after = project.tables("history/latest")
+    assert after["bad/tables/ability.csv"] == before["bad/tables/ability.csv"]
+    assert after["good/tables/ability.csv"] != before["good/tables/ability.csv"]
+    assert list(json.loads((latest / "manifest.json").read_text())["failed"]) == ["bad"]
+    for page, old in (("index.html", True), ("bad/report.html", True), ("good/report.html", False)):
+        assert ("Old results" in (latest / page).read_text()) == old
+
+    project.write("bad/b.csv", lengths(4))
+    project.rerun()
+    assert project.tables("history/latest") == project.tables()
+    assert "Old results" not in (latest / "bad/report.html").read_text()
+
+
+def test_an_overlapping_run_leaves(project):
+    project.configure(streaks()).write("d/a.csv", lengths(3, 1))
+    with project.write(".snakemake/runfit/rerun.lock", "").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "Another run" in project.rerun(ok=False)
+    assert project.status == 75
+    assert not project.results.exists()
+
+
+def test_a_wrong_config_ends_with_its_cause(project):
+    project.configure(streaks(titel="x"))
+    assert "Did you mean 'title'?" in project.rerun(ok=False).strip().splitlines()[-1]
+
+
+def test_kills_leave_latest_whole_and_the_next_run_clean(tmp_path):
+    assert faults.survive_kills(tmp_path, kills=4, seed=1) == 4
