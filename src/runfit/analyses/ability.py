@@ -60,7 +60,7 @@ def estimate_ability(tallies: StreakTallies, *, prior: Sequence[float] = (1, 1))
 
 
 def _information(tallies: StreakTallies, whole: Betas, prior: Sequence[float]) -> pl.DataFrame:
-    """The posteriors from every attempt and from streaks alone, which see only what follows a hit."""
+    """Posteriors from every attempt, and from streaks, which show only what follows a hit."""
     if tallies.kind != "attempts":
         return pl.DataFrame(schema=_INFORMATION)
     hits, misses, runs, open_runs = map(tallies.column, ("hits", "misses", "runs", "open_runs"))

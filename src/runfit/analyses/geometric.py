@@ -17,7 +17,7 @@ _TEST = {
     "samples": pl.Int64,
     "reason": pl.String,
 }
-_UNTESTABLE = "too few finished streaks of one player and session to compare their lengths"
+_UNTESTABLE = "too few streaks, or too few successes, to arrange in different ways"
 
 
 def check_geometric(tallies: StreakTallies, *, seed: int = 2011) -> Tables:

@@ -71,7 +71,7 @@ class Blocks:
         """The exact mean and covariance of the numbers of streaks that reach each level."""
         streaks, excess, blocks = self.kinds
         each = np.exp(log_reach(streaks, excess, levels[:, None])) * streaks
-        mean = each @ blocks
+        mean = self.expected_reach(levels)
         # Two given streaks reach a and b as often as one reaches a + b.
         sums, at = np.unique(np.add.outer(levels, levels), return_inverse=True)
         pairs = np.exp(log_reach(streaks, excess, sums[:, None])) @ (

@@ -89,7 +89,7 @@ def _grid(log_posterior: Callable[[Floats, Floats], Floats]) -> tuple[Floats, Fl
     """
     sizes = np.array(_SIZE_RANGE)
     for _ in range(_MOST_ZOOMS):
-        log_size = np.linspace(*sizes, _SIDE)[:, None]
+        log_size = np.linspace(sizes[0], sizes[1], _SIDE)[:, None]
         means = np.tile(_MEAN_RANGE, (_SIDE, 1))
         for _ in range(_MOST_ZOOMS):
             logit = np.linspace(means[:, 0], means[:, 1], _SIDE // 2 + 1, axis=1)

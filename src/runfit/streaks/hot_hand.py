@@ -55,7 +55,7 @@ def compare_with_shuffles(raw: Floats, sessions: Sessions, rng: np.random.Genera
     )
     exists = ~np.isnan(raw)
     short = (np.bincount(sessions.player) == 1) & (hits + misses <= sequels.MOST_ATTEMPTS)
-    pending = exists.any(axis=1)
+    pending = exists.sum(axis=1) > 0
 
     for players in _affordable(np.flatnonzero(short & pending), hits, misses):
         pending[players] = False

@@ -23,7 +23,7 @@ class Betas:
 
     @classmethod
     def after(cls, hits: Ints, misses: Ints, prior: Sequence[float]) -> "Betas":
-        return cls(hits + float(prior[0]), misses + float(prior[1]))
+        return cls(hits.astype(np.float64) + prior[0], misses.astype(np.float64) + prior[1])
 
     @cached_property
     def _kinds(self) -> tuple[Floats, Floats, Ints]:

@@ -8,9 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from runfit.arrays import Bools, Floats, Ints
 from runfit.streaks.compositions import distinct_pairs, log_falling
+
+Counts = NDArray[np.int32 | np.int64]
 
 DEEPEST = 3
 # Sessions with the same counts draw from one pool of shuffles, with this many for each of them.
@@ -47,14 +50,14 @@ class Sessions:
         return np.add.reduceat(means[kind], self.starts)
 
 
-def differences(sequels: Ints) -> Floats:
+def differences(sequels: Counts) -> Floats:
     """The share of hits when hot less that when cold; NaN where either has no attempts."""
     hot_hits, hot_misses, cold_hits, cold_misses = np.moveaxis(sequels, -1, 0)
     with np.errstate(invalid="ignore"):
         return hot_hits / (hot_hits + hot_misses) - cold_hits / (cold_hits + cold_misses)
 
 
-def draw_sequels(hits: Ints, misses: Ints, rng: np.random.Generator) -> Ints:
+def draw_sequels(hits: Ints, misses: Ints, rng: np.random.Generator) -> Counts:
     """The counts in one shuffle of each session: sessions × k × sequel."""
     samples = len(hits)
 
@@ -111,7 +114,7 @@ def shuffled_differences(
             if len(window) < samples:
                 totals[owner, len(window) :] += pools[own][: samples - len(window)]
         # A pool's own error adds up over a player's many sessions; the exact means remove it.
-        for owner in np.flatnonzero(np.diff(bounds[first : first + step + 1]) > samples / 100):
+        for owner in np.flatnonzero(np.diff(bounds[first : first + step + 1]) > samples / 50):
             drift = np.rint(totals[owner].mean(axis=0) - means[owner]).astype(np.int32)
             totals[owner] = np.maximum(totals[owner] - drift, 0)
         yield differences(totals)

@@ -45,7 +45,7 @@ class StreakTallies:
     @property
     def labels(self) -> list[str]:
         """The players and then, where the data name them, the row that pools them."""
-        return [*self.players["player"], *([ALL] if self.has_players else [])]
+        return self.players["player"].to_list() + [ALL] * self.has_players
 
     def column(self, name: str) -> Ints:
         """A count for each of `labels`."""
