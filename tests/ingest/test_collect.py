@@ -46,6 +46,11 @@ def test_the_commonest_spelling_wins_across_files():
     assert labels == ["iPod touch", "1.10", "Café", "iPod touch", "iPod touch", "1.1", "Café"]
 
 
+def test_a_label_that_first_appears_late_is_kept():
+    cells = ["a"] * 6000 + ["c", "b", "a"]
+    assert ingest(column("x", cells), groups=["x"]).rows["x"] == cells
+
+
 def test_the_first_of_repeats_is_kept_and_one_that_disagrees_is_listed():
     first = "a,b,score,cause\nx,1,5,wall\nX,1,5,wall\nx,,5,wall\nx,,5,wall\n"
     second = "a,b,score,cause\nx,1,5.0,WALL\nx,1,6,wall\nx,01,5,wall\n"
@@ -73,6 +78,12 @@ def test_repeats_match_a_dictionary_also_when_spilled_to_disk(monkeypatch, rows_
     assert list(result.rejected) == [
         line for line, (a, b, score) in enumerate(runs, 2) if firsts[a, b][1] != score
     ]
+
+
+def test_an_id_that_hardly_tells_runs_apart_is_refused(monkeypatch):
+    monkeypatch.setattr(repeats, "MOST_CONFLICTS", 1)
+    with pytest.raises(InputError, match="Add columns to `id`"):
+        ingest("user,score\na,1\na,2\na,3\n", id=["user"])
 
 
 def test_an_id_is_refused_as_a_grouping_within_one_file_or_across_several():

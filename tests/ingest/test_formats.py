@@ -58,6 +58,8 @@ def test_two_stray_quotes_do_not_swallow_the_rows_between():
         "score,cause\n1,a,,\n2,b",
         'score, cause\n1, "a" \n2, b\n',
         "score,cause\r1,a\r2,b\r",
+        "score,cause\n1,a\nscore,cause\n2,b\n",
+        "k,score,cause\nx=1,1,a\nx=2,2,b\n",
         "sep=;\nscore;cause\n1;a\n2;b\n",
         "score\n\nscore|cause\n1|a\n2|b\n",
         "\n" * 500 + "# score,cause\n1,a\n2,b\n",
@@ -66,6 +68,17 @@ def test_two_stray_quotes_do_not_swallow_the_rows_between():
 def test_harmless_mess(text):
     result = ingest(text, cause="cause")
     assert (result.rows["score"], result.rows["cause"], result.rejected) == ([1, 2], ["a", "b"], {})
+
+
+def test_an_outcome_spelled_like_its_column_is_no_header():
+    rows = ingest("missed\nmade\nmade\n", kind="attempts", header=["made"]).rows
+    assert rows["made"] == [False, True, True]
+
+
+def test_a_decimal_comma_leaves_the_numbers_of_typed_formats_alone():
+    typed = ['{"score": 1.234}', workbook([["score"], [1.234]]), parquet(score=[1.234])]
+    rows = ingest(*typed, "score;x\n1,234;a\n", '{"score": "1.230"}', decimal=",").rows
+    assert rows["score"] == [1.234] * 4 + [1230]
 
 
 def test_a_total_is_no_run():

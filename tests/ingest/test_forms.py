@@ -4,6 +4,7 @@ import csv
 import io
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 
 import pytest
 from hypothesis import given, settings
@@ -39,6 +40,11 @@ def write(form, rows, encoding="utf-8"):
     return forms.TEXT_FORMS[form](rows).encode(encoding)
 
 
+@cache  # a workbook records when it was written
+def example(form):
+    return write(form, EXAMPLE)
+
+
 @pytest.mark.parametrize("form", [*forms.TEXT_FORMS, *forms.BINARY_FORMS])
 @settings(max_examples=25)
 @given(
@@ -63,7 +69,7 @@ def test_every_form_reads_back_the_same_rows(form, runs, time, encoding, compres
 
 
 def test_one_data_set_mixes_all_forms_and_finds_repeats_across_them():
-    files = [write(form, EXAMPLE) for form in [*forms.TEXT_FORMS, *forms.BINARY_FORMS]]
+    files = [example(form) for form in [*forms.TEXT_FORMS, *forms.BINARY_FORMS]]
     result = ingest(*files, **ROLES, id=["run.score", "user", "at"])
     assert result.counts == [(17, 17, 0, 0, 0)] + [(17, 0, 0, 17, 0)] * (len(files) - 1)
 
@@ -98,7 +104,7 @@ def test_a_line_of_junk_is_never_merged_with_good_rows_unnoticed(junk):
 @settings(max_examples=30)
 @given(data=st.data())
 def test_a_mangled_file_gives_rows_or_a_message(form, data):
-    content = bytearray(write(form, EXAMPLE))
+    content = bytearray(example(form))
     splinters = st.sampled_from([*(bytes([byte]) for byte in b'",;:=\t\r\n{}[]\\\0\xff-9'), b""])
     for _ in range(data.draw(st.integers(1, 4))):
         start = data.draw(st.integers(0, len(content)))
@@ -116,7 +122,7 @@ def test_a_mangled_file_gives_rows_or_a_message(form, data):
     + [(form, "none") for form in ("json array", "wrapped json", "parquet", "xlsx")],
 )
 def test_a_truncated_file_is_refused(form, compression, share):
-    content = forms.COMPRESSIONS[compression](write(form, EXAMPLE))
+    content = forms.COMPRESSIONS[compression](example(form))
     with pytest.raises(InputError, match=r"runs0\.txt.*truncated or corrupt"):
         ingest(content[: int(share * len(content))], **ROLES)
 

@@ -1,12 +1,17 @@
 """What every format reads to: some rows of the wanted columns, not yet interpreted."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 import polars as pl
 
 from runfit.ingest.source import Lines
 
 REJECTS = pl.Schema({"line": pl.Int64, "reason": pl.String})
+
+# What a format suggests about 1.234: between semicolons it may be a thousand and more, while a
+# format with numbers of its own writes them with a point in any country.
+Notation = Literal["plain", "semicolons", "typed"]
 
 _SAMPLED_RECORDS = 100
 
@@ -19,7 +24,7 @@ class Block:
     fields: dict[str, pl.Series]  # text, or the file's own numbers and times
     broken: list[tuple[int, str]] = field(default_factory=list)  # line, reason
     unmatched: int = 0  # lines of free text that are about something else
-    european: bool = False  # semicolons suggest that 1.234 may be a thousand and more
+    notation: Notation = "plain"
     found: list[str] = field(default_factory=list)  # the header, or the keys seen
     # Where each record names its own keys, a column may be absent from a whole block or file.
     keyed: bool = False

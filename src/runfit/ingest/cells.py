@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+_LEADING_ROWS = 5_000
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff\u00ad]")
 _TRUTHS = dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), True) | dict.fromkeys(
     ("0", "0.0", "false", "f", "no", "n"), False
@@ -40,8 +41,8 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 def blank_to_null(cells: pl.Series) -> pl.Series:
     text = as_text(cells)
-    blank = text.str.strip_chars() == ""
-    return text.set(blank, None) if blank.any() else text
+    # Blank cells sort before all others, and comparing is cheaper than stripping.
+    return text.set(text.str.strip_chars(" \t\r\n") == "", None) if (text < "!").any() else text
 
 
 class Distinct:
@@ -50,9 +51,14 @@ class Distinct:
     def __init__(self, cells: pl.Series) -> None:
         text = as_text(cells)
         text = text.fill_null("") if text.has_nulls() else text
-        values = text.unique(maintain_order=True)
+        # The first rows mostly show every label, which saves a pass over the others.
+        values = text.head(_LEADING_ROWS).unique(maintain_order=True)
+        codes = text.cast(pl.Enum(values), strict=False)
+        if codes.has_nulls():
+            values = pl.concat([values, text.filter(codes.is_null()).unique(maintain_order=True)])
+            codes = text.cast(pl.Enum(values))
         self.values: list[str] = values.to_list()
-        self.codes = text.cast(pl.Enum(values)).to_physical()
+        self.codes = codes.to_physical()
 
     def map(self, function: Callable[[str], Any], dtype: Any) -> pl.Series:
         return self.spread([function(value) for value in self.values], dtype)

@@ -14,7 +14,7 @@ from runfit.ingest.cells import Distinct, fold
 from runfit.ingest.limits import check_group_count
 from runfit.ingest.names import missing_column
 from runfit.ingest.part import Summary
-from runfit.ingest.repeats import find_repeats
+from runfit.ingest.repeats import Repeats, find_repeats
 from runfit.ingest.settings import ParseSettings
 from runfit.results import Tables
 
@@ -48,12 +48,11 @@ def collect(
         for block in summaries[source].kept
     ]
     data.mkdir(parents=True, exist_ok=True)
-    repeats: dict[tuple[int, ...], pl.DataFrame] = {}
+    repeats = Repeats({}, pl.DataFrame())
     if settings.id:
-        total = sum(summary.rows_kept for summary in summaries)
-        found = find_repeats([piece.ids for piece in pieces], total, data)
-        repeats = found.partition_by("piece", as_dict=True)
-    _write_data(pieces, summaries, repeats, respellings, data)
+        sizes = [rows for summary in summaries for rows in summary.kept.values()]
+        repeats = find_repeats([piece.ids for piece in pieces], sizes, data)
+    _write_data(pieces, summaries, repeats.flags, respellings, data)
     return _account(parts, summaries, pieces, repeats)
 
 
@@ -122,7 +121,7 @@ def _respellings(summaries: list[Summary], column: str, name: str) -> dict[str, 
 def _write_data(
     pieces: list[_Piece],
     summaries: list[Summary],
-    repeats: dict[tuple[int, ...], pl.DataFrame],
+    repeated: dict[int, pl.Series],
     respellings: dict[str, dict[str, str]],
     data: Path,
 ) -> None:
@@ -135,13 +134,12 @@ def _write_data(
             for column, respelled in respellings.items()
             if not respelled.keys().isdisjoint(summaries[piece.source].spellings[column])
         }
-        if changes or (index,) in repeats:
+        if index in repeated and repeated[index].all():
+            continue
+        if changes or index in repeated:
             rows = part.read(piece.rows)
-            if (index,) in repeats:
-                first = pl.repeat(True, rows.height, eager=True)
-                rows = rows.filter(first.scatter(repeats[index,]["row"], False))
-            if rows.is_empty():
-                continue
+            if index in repeated:
+                rows = rows.filter(~repeated[index])
             for column, respelled in changes.items():
                 labels = Distinct(rows[column].alias("label"))
                 merged = [respelled.get(label, label) for label in labels.values]
@@ -160,7 +158,7 @@ def _account(
     parts: list[Path],
     summaries: list[Summary],
     pieces: list[_Piece],
-    repeats: dict[tuple[int, ...], pl.DataFrame],
+    repeats: Repeats,
 ) -> Tables:
     files = pl.Series("file", [summary.file for summary in summaries])
     rejected = [pl.DataFrame(schema=_REJECTED)]
@@ -170,25 +168,25 @@ def _account(
             rejected.append(rows.select(pl.lit(source, pl.Int64).alias("source"), pl.all()))
     repeated: Counter[int] = Counter()
     conflicting: Counter[int] = Counter()
-    piece_files = files.gather([piece.source for piece in pieces])
-    for (index,), rows in repeats.items():
-        source, conflicts = pieces[index].source, rows.drop_nulls("first_line")
-        repeated[source] += rows.height - conflicts.height
-        conflicting[source] += conflicts.height
-        if conflicts.height:
-            first = pl.lit(piece_files.gather(conflicts["first_piece"]))
-            reason = pl.format(
-                "has the id of {}, line {}, but disagrees with it", first, "first_line"
-            )
-            rejected.append(
-                conflicts.select(pl.lit(source, pl.Int64).alias("source"), "line", reason=reason)
-            )
+    for index, flags in repeats.flags.items():
+        repeated[pieces[index].source] += int(flags.sum())
+    if repeats.conflicts.height:
+        sources = pl.Series([piece.source for piece in pieces])
+        conflicts = repeats.conflicts.with_columns(
+            source=sources.gather(repeats.conflicts["piece"]),
+            first=files.gather(sources.gather(repeats.conflicts["piece_first"])),
+        )
+        reason = pl.format(
+            "has the id of {}, line {}, but disagrees with it", "first", "line_first"
+        )
+        rejected.append(conflicts.select("source", "line", reason=reason))
+        conflicting.update(dict(conflicts["source"].value_counts().rows()))
     counts = [
         (
             summary.rows_read,
-            summary.rows_kept - repeated[source] - conflicting[source],
+            summary.rows_kept - repeated[source],
             summary.rows_rejected + conflicting[source],
-            repeated[source],
+            repeated[source] - conflicting[source],
             summary.filtered,
         )
         for source, summary in enumerate(summaries)

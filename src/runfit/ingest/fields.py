@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from runfit.errors import InputError
-from runfit.ingest.block import Block
+from runfit.ingest.block import Block, Notation
 from runfit.ingest.cells import Distinct, Spellings, as_text, fold, tidy
 from runfit.ingest.numbers import NumberReader
 from runfit.ingest.settings import ParseSettings
@@ -23,12 +23,12 @@ class Fields:
     settings: ParseSettings
     lines: pl.Series = field(init=False)
     cells: dict[str, pl.Series] = field(init=False)
-    _european: bool = False
+    _notation: Notation = "plain"
     _numbers: dict[str, NumberReader] = field(default_factory=dict)
     _times: dict[str, TimeReader] = field(default_factory=dict)
 
     def load(self, block: Block) -> None:
-        self.lines, self.cells, self._european = block.lines, dict(block.fields), block.european
+        self.lines, self.cells, self._notation = block.lines, dict(block.fields), block.notation
 
     def keep(self, chosen: pl.Series) -> None:
         if not chosen.all():
@@ -40,7 +40,7 @@ class Fields:
             self.cells[name] = Distinct(self.cells[name]).map(_recoder(name, rules), pl.String)
 
     def numbers(self, name: str) -> pl.Series:
-        reader = NumberReader(self.path, name, self.settings.decimal, self._european)
+        reader = NumberReader(self.path, name, self.settings.decimal, self._notation)
         return self._numbers.setdefault(name, reader).read(self.cells[name], self.lines)
 
     def times(self, name: str) -> pl.Series:

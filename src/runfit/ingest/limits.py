@@ -12,6 +12,7 @@ DEEPEST_NESTING = 100
 LARGEST_WORKBOOK = 500 * MEGABYTE  # unpacked
 MOST_SHEET_CELLS = 12_000_000  # empty ones included
 MOST_GROUPS = 5_000
+MOST_CONFLICTS = 2_000_000  # rows that repeat an id and disagree
 LONGEST_LABEL = 10_000
 LONGEST_STREAK = 10**9
 LARGEST_SCORE = 1e100  # sums of squares stay finite

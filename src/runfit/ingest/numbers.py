@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import polars as pl
 
 from runfit.errors import InputError
+from runfit.ingest.block import Notation
 
 _OTHER = {".": ",", ",": "."}
 # One mark before exactly three digits may be either a decimal mark or a thousands separator.
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_ONLY_AS_TEXT = r",|\..*(?:\.|0$)"
 
 
 @dataclass
@@ -18,7 +20,7 @@ class NumberReader:
     path: str
     column: str
     decimal: str | None
-    european: bool
+    notation: Notation = "plain"
 
     def read(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
         """Floats, null where a cell is blank or no number."""
@@ -35,7 +37,8 @@ class NumberReader:
         text = cells.gather(unread)
         plain = _plain(text) if text.str.contains("[^0-9.,]").any() else text
         self.decimal = self.decimal or self._find_mark(plain, numbers, lines.gather(unread))
-        return numbers.scatter(unread, _parse(plain, self.decimal or "."))
+        native = self.notation == "typed" and not plain.str.contains(_ONLY_AS_TEXT).any()
+        return numbers.scatter(unread, _parse(plain, "." if native else self.decimal or "."))
 
     def _find_mark(self, text: pl.Series, integers: pl.Series, lines: pl.Series) -> str | None:
         either = text.str.contains(_EITHER)
@@ -50,7 +53,7 @@ class NumberReader:
         # No program writes 2,860 beside 102 for decimals: it would be 2,86 or 102,000.
         small = pl.concat([integers, _parse(telling, ".")]).is_between(1, 999).any()
         grouped = small and open_ones.str.ends_with("0").any()
-        if marks == {"."} and not self.european:
+        if marks == {"."} and self.notation != "semicolons":
             if not grouped:
                 return "."
         elif grouped and len(marks) == 1:

@@ -51,7 +51,8 @@ def piece(folder: Path, content: str, block: str) -> Path:
 # Open files, unlike paths, are never taken for a glob, a URL or a home folder.
 def write(rows: pl.DataFrame, path: Path) -> None:
     with path.open("wb") as file:
-        rows.write_parquet(file, compression="lz4", row_group_size=2**20)
+        # Small row groups keep the writer's dictionary of players in the processor's cache.
+        rows.write_parquet(file, compression="lz4", row_group_size=2**16)
 
 
 def read(path: Path) -> pl.DataFrame:

@@ -2,42 +2,68 @@
 
 import tempfile
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
+from runfit.errors import InputError
 from runfit.ingest import part
+from runfit.ingest.limits import MOST_CONFLICTS
 
-ROWS_IN_MEMORY = 4_000_000
-
-_BATCH_ROWS = 2_000_000
+ROWS_IN_MEMORY = 3_000_000
 
 
-def find_repeats(id_files: list[Path], rows: int, scratch: Path) -> pl.DataFrame:
-    """Each repeat's piece (its place in `id_files`), row in that piece, and line.
+@dataclass(frozen=True)
+class Repeats:
+    """A piece is one file of kept rows, known by its place in row order."""
 
-    `first_piece` and `first_line` point to the first row with that id where the two disagree, and
-    are null otherwise.
-    """
-    buckets = -(-rows // ROWS_IN_MEMORY)
-    if buckets == 1:
-        return _repeats(pl.concat(_batches(id_files)))
-    # Rows with the same id fall in the same bucket, so buckets are searched one at a time.
+    flags: dict[int, pl.Series]  # which rows repeat an id, for each piece that has any
+    conflicts: pl.DataFrame  # piece, line, piece_first, line_first: repeats that disagree
+
+
+def find_repeats(id_files: list[Path], sizes: list[int], scratch: Path) -> Repeats:
+    """`sizes` are the pieces' numbers of rows, with or without an id."""
+    flags: dict[int, pl.Series] = {}
+    conflicts: list[pl.DataFrame] = []
+    for ids in _buckets(id_files, -(-sum(sizes) // ROWS_IN_MEMORY), scratch):
+        later = ~ids["high"].is_first_distinct()
+        suspects = ids.filter(pl.col("high").is_in(ids["high"].filter(later).implode()))
+        is_first = suspects.select(pl.struct("high", "low").is_first_distinct()).to_series()
+        repeated = suspects.filter(~is_first)
+        for (piece,), rows in repeated.select("piece", "row").group_by("piece"):
+            if piece not in flags:
+                flags[piece] = pl.repeat(False, sizes[piece], eager=True)
+            flags[piece].scatter(rows["row"], True)
+        pairs = repeated.join(suspects.filter(is_first), on=["high", "low"], suffix="_first")
+        disagreeing = pairs.filter(pl.col("content") != pl.col("content_first"))
+        conflicts.append(disagreeing.select("piece", "line", "piece_first", "line_first"))
+        if sum(map(len, conflicts)) > MOST_CONFLICTS:
+            raise InputError(
+                f"More than {MOST_CONFLICTS:,} rows have the `id` of an earlier row but disagree "
+                "with it, so it does not tell runs apart. Add columns to `id`, or remove it."
+            )
+    return Repeats(flags, pl.concat(conflicts))
+
+
+def _buckets(id_files: list[Path], count: int, scratch: Path) -> Iterator[pl.DataFrame]:
+    """The ids in row order, in shares that hold all of an id's rows or none."""
+    if count == 1:
+        yield pl.concat(_batches(id_files))
+        return
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        spilled: dict[int, list[Path]] = {}
+        spilled: list[list[Path]] = [[] for _ in range(count)]
         for index, batch in enumerate(_batches(id_files)):
-            shares = batch.with_columns(bucket=pl.col("low") % buckets).partition_by(
+            shares = batch.with_columns(bucket=pl.col("low") % count).partition_by(
                 "bucket", as_dict=True, include_key=False
             )
-            for (bucket,), share in shares.items():
-                path = Path(folder) / f"{bucket}-{index}.arrow"
-                path.write_bytes(share.write_ipc(None).getbuffer())
-                spilled.setdefault(bucket, []).append(path)
-        found = [
-            _repeats(pl.concat(pl.read_ipc(path.read_bytes()) for path in paths))
-            for paths in spilled.values()
-        ]
-    return pl.concat(found) if found else _repeats(batch)
+            for bucket, paths in enumerate(spilled):
+                paths.append(Path(folder) / f"{bucket}-{index}.arrow")
+                with paths[-1].open("wb") as file:
+                    shares.get((bucket,), batch.clear()).write_ipc(file)
+        del batch, shares
+        for paths in spilled:
+            yield pl.concat(pl.read_ipc(path.read_bytes()) for path in paths)
 
 
 def _batches(id_files: list[Path]) -> Iterator[pl.DataFrame]:
@@ -45,24 +71,6 @@ def _batches(id_files: list[Path]) -> Iterator[pl.DataFrame]:
     for index, path in enumerate(id_files):
         batch.append(part.read(path).with_columns(piece=pl.lit(index, pl.UInt32)))
         rows += batch[-1].height
-        if rows >= _BATCH_ROWS or index == len(id_files) - 1:
+        if rows >= ROWS_IN_MEMORY // 2 or index == len(id_files) - 1:
             yield pl.concat(batch)
             batch, rows = [], 0
-
-
-def _repeats(ids: pl.DataFrame) -> pl.DataFrame:
-    later = ~ids["high"].is_first_distinct()
-    suspects = ids.filter(pl.col("high").is_in(ids["high"].filter(later).implode()))
-    is_first = suspects.select(pl.struct("high", "low").is_first_distinct()).to_series()
-    disagrees = pl.col("content") != pl.col("content_right")
-    return (
-        suspects.filter(~is_first)
-        .join(suspects.filter(is_first), on=["high", "low"])
-        .select(
-            "piece",
-            "row",
-            "line",
-            first_piece=pl.when(disagrees).then("piece_right"),
-            first_line=pl.when(disagrees).then("line_right"),
-        )
-    )

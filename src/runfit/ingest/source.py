@@ -14,6 +14,7 @@ CHUNK_BYTES = 16 * MEGABYTE
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 _SAMPLE_BYTES = 2**16
+_BLOCK_LINES = 2**20
 # Zstandard expands up to 32,768 times, and its decoder takes no bound on the output.
 _ZSTD_STEP = 2**11
 
@@ -147,6 +148,14 @@ def _not_text(place: str) -> InputError:
     )
 
 
+def _with_few_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Chunks cut smaller where lines are short, since memory follows the number of rows."""
+    for chunk in chunks:
+        lines = chunk.count(b"\n", -_SAMPLE_BYTES) + 1
+        size = _BLOCK_LINES * _SAMPLE_BYTES // lines
+        yield from (chunk[start : start + size] for start in range(0, len(chunk), size))
+
+
 class Lines:
     """Text in blocks of whole lines. A reader counts each block's lines as it parses them."""
 
@@ -154,7 +163,7 @@ class Lines:
         self.path = path
         self.next_number = 1
         self.finished = False
-        self._chunks = iter(chunks)
+        self._chunks = _with_few_lines(chunks)
         self._rest = b""
 
     def __iter__(self) -> Iterator[bytes]:

@@ -48,8 +48,7 @@ class Column:
     @cached_property
     def numbers(self) -> pl.Series:
         point, comma = (
-            NumberReader("", self.name, mark, european=False).read(self.cells, self._lines)
-            for mark in ".,"
+            NumberReader("", self.name, mark).read(self.cells, self._lines) for mark in ".,"
         )
         return point.fill_null(comma).drop_nulls()
 

@@ -42,10 +42,15 @@ class TimeReader:
     def read(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
         """Times, null where a cell is blank or no time. One without a zone is taken as UTC."""
         if cells.dtype in (pl.Datetime, pl.Date):
-            return cells.dt.epoch("us").cast(TIME)
-        if cells.dtype.is_numeric():
-            return _from_numbers(cells.cast(pl.Float64)).cast(TIME)
-        cells = cells.cast(pl.String)
+            times = cells.dt.epoch("us")
+        elif cells.dtype.is_numeric():
+            times = _from_numbers(cells.cast(pl.Float64))
+        else:
+            times = self._from_text(cells.cast(pl.String), lines)
+        wild = ~times.is_between(_EARLIEST, _LATEST)
+        return (times.set(wild, None) if wild.any() else times).cast(TIME)
+
+    def _from_text(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
         times = _like_the_first(cells)
         # A second pass serves files with two offsets, as around a change of the clocks.
         for thorough in (False, True):
@@ -55,9 +60,7 @@ class TimeReader:
             text = cells.gather(unread)
             more = self._any_form(text, lines.gather(unread)) if thorough else _like_the_first(text)
             times = times.scatter(unread, more)
-        if not _EARLIEST <= (times.min() or 0) <= (times.max() or 0) < _LATEST:  # type: ignore[operator]
-            times = times.set(~times.is_between(_EARLIEST, _LATEST - 1), None)
-        return times.cast(TIME)
+        return times
 
     def _any_form(self, text: pl.Series, lines: pl.Series) -> pl.Series:
         text = text.str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars(" '")
@@ -112,21 +115,19 @@ def _like_the_first(cells: pl.Series) -> pl.Series:
 def _from_numbers(numbers: pl.Series) -> pl.Series:
     """Microseconds, by size: from 1973 to 2200 the units do not overlap."""
     number = pl.first()
+    readings = [
+        pl.when(number.is_between(1e14 / unit, _LATEST / unit)).then(number * unit)
+        for unit in (1e6, 1e3, 1.0, 1e-3)
+    ]
     # Spreadsheets count days from the end of 1899; these run from 1982 to 2064.
-    moment = pl.when(number.is_between(30_000, 60_000)).then(
-        ((number - 25_569) * 86_400).round(3) * 1e6
-    )
-    for unit in (1e6, 1e3, 1.0, 1e-3):
-        moment = moment.when(number.is_between(1e14 / unit, _LATEST / unit)).then(number * unit)  # type: ignore[assignment]
-    for digits, layout in ((8, "%Y%m%d"), (14, "%Y%m%d%H%M%S")):
-        if (
-            compact := numbers.is_between(1.9 * 10 ** (digits - 1), 2.2 * 10 ** (digits - 1))
-        ).any():
+    from_days = ((number - 25_569) * 86_400).round(3) * 1e6
+    readings.append(pl.when(number.is_between(30_000, 60_000)).then(from_days))
+    for size, layout in ((1e6, "%Y%m%d"), (1e12, "%Y%m%d%H%M%S")):
+        if (compact := numbers.is_between(19 * size, 22 * size)).any():
             text = number.cast(pl.Int64, strict=False).cast(pl.String)
-            moment = moment.when(compact).then(  # type: ignore[assignment]
-                text.str.to_datetime(layout, time_unit="us", strict=False).to_physical()
-            )
-    return numbers.to_frame().select(moment.round().cast(pl.Int64)).to_series()
+            time = text.str.to_datetime(layout, time_unit="us", strict=False)
+            readings.append(pl.when(compact).then(time.to_physical()))
+    return numbers.to_frame().select(pl.coalesce(readings).round().cast(pl.Int64)).to_series()
 
 
 def _assemble(parts: pl.DataFrame) -> pl.Series:

@@ -6,14 +6,13 @@ to be whole rows. The `csv` module reads the others.
 
 import csv
 import io
-import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import polars as pl
 
 from runfit.errors import InputError
-from runfit.ingest.block import Block, line_numbers, split_lines
+from runfit.ingest.block import Block, Notation, line_numbers, split_lines
 from runfit.ingest.formats.header import Header, filled_width, find_header, without_total
 from runfit.ingest.limits import LONGEST_LINE, MOST_COLUMNS, MOST_LINES_IN_A_ROW, MOST_TITLE_ROWS
 from runfit.ingest.names import locate, looks_numeric
@@ -23,6 +22,8 @@ from runfit.ingest.source import Lines
 _SEPARATORS = ",;\t|"
 # With one column, a comma can only be part of a number.
 _NO_SEPARATOR = "\x1f"
+# With more columns, the pattern of a row outgrows the regular expression engine.
+_WIDEST_PATTERN = 1_000
 _LONGEST_TOTAL = 2**12
 _STRAY_QUOTE = "the row has a stray or unclosed quote"
 
@@ -37,6 +38,7 @@ class _Layout:
     fewest: int  # a row may leave out unnamed columns at the end
     positions: dict[str, int]
     padded: bool  # spaces around the separators belong to no field
+    header: bytes  # its line, where that could be no row
 
     @property
     def used(self) -> list[int]:
@@ -46,12 +48,16 @@ class _Layout:
 def read_delimited(
     lines: Lines, settings: ParseSettings, wanted: list[str] | None
 ) -> Iterator[Block]:
+    if settings.separator and (settings.separator in '"\r\n' or not settings.separator.isascii()):
+        raise InputError("`separator` must be one ASCII character, not a quote or a line break.")
     layout = None
     for text in lines:
         if layout is None:
             layout, text = _read_header(text, lines, settings, wanted)
         if layout is None or not text:
             continue
+        if layout.header and layout.header in text:  # files joined with cat
+            text = (b"\n" + text).replace(b"\n" + layout.header, b"\n\n")[1:]
         broken: list[tuple[int, str]] = []
         rows = _read_plain(text, layout, lines)
         if rows is None:
@@ -59,8 +65,8 @@ def read_delimited(
         fields = {name: rows[str(position)] for name, position in layout.positions.items()}
         if layout.padded:
             fields = {name: cells.str.strip_chars() for name, cells in fields.items()}
-        european = layout.separator == ";"
-        block = Block(rows["line"], fields, broken, european=european, found=layout.names)
+        notation: Notation = "semicolons" if layout.separator == ";" else "plain"
+        block = Block(rows["line"], fields, broken, notation=notation, found=layout.names)
         yield without_total(block, _last_row(text, layout)) if lines.finished else block
 
 
@@ -104,7 +110,8 @@ def _read_header(
         raw_row.count(" " + separator),
     )
     lines.next_number += skipped
-    layout = _Layout(separator, names, len(names), filled_width(names), positions, padded)
+    line = raw_row.encode() if skipped and len(names) > 1 and "\n" not in "".join(names) else b""
+    layout = _Layout(separator, names, len(names), filled_width(names), positions, padded, line)
     return layout, text[start + sum(map(len, head[:skipped])) :]
 
 
@@ -151,7 +158,13 @@ def _read_plain(text: bytes, layout: _Layout, lines: Lines) -> pl.DataFrame | No
 def _read_whole_rows(text: bytes, layout: _Layout) -> pl.DataFrame:
     schema = {str(position): pl.String for position in range(layout.width)}
     return pl.read_csv(
-        text, has_header=False, separator=layout.separator, schema=schema, columns=layout.used
+        text,
+        has_header=False,
+        separator=layout.separator,
+        schema=schema,
+        columns=layout.used,
+        extra_columns="ignore",
+        truncate_ragged_lines=True,  # which are known to be empty
     )
 
 
@@ -161,8 +174,8 @@ def _read_messy(
     mark = f"\\x{ord(layout.separator):02x}"
     cell = f'(?:[^"{mark}\\r]*|"(?:[^"\\r]|"")*")'
     frame = split_lines(text, lines.next_number)
-    # Past this width the pattern outgrows the regular expression engine.
-    regular = f"^{cell}(?:{mark}{cell}){{{layout.width - 1}}}$" if layout.width < 1000 else "^$"
+    regular = f"^{cell}(?:{mark}{cell}){{{layout.width - 1}}}{mark}*$"
+    regular = regular if layout.width < _WIDEST_PATTERN else "^$"
     content = frame.filter(~pl.col("text").str.contains(f'^(?:[\\s{mark}]|" *")*$'))
     is_whole = content["text"].str.contains(regular)
     whole, odd = content.filter(is_whole), content.filter(~is_whole)["line"]
@@ -217,20 +230,19 @@ def _read_odd_rows(
 
 def _read_row(texts: list[str], start: int, layout: _Layout) -> tuple[list[str] | None, int]:
     """One row's cells, or None if its quotes are wrong, and the number of lines looked at."""
-    following = range(start, min(start + MOST_LINES_IN_A_ROW, len(texts)))
-    for strict in itertools.compress((True, False), (True, layout.padded)):
-        reader = csv.reader(
-            (texts[index] + "\n" for index in (following if strict else [start])),
-            delimiter=layout.separator,
-            skipinitialspace=layout.padded,
-            strict=strict,  # which forbids padding after a closing quote
-        )
-        try:
-            if strict or texts[start].count('"') % 2 == 0:
-                return next(reader), reader.line_num
-        except csv.Error:
-            span = reader.line_num
-    return None, span
+    # Strictness forbids padding after a closing quote. Without it, a row keeps to its own line.
+    strict = not layout.padded or texts[start].count('"') % 2 == 1
+    following = range(start, min(start + (MOST_LINES_IN_A_ROW if strict else 1), len(texts)))
+    reader = csv.reader(
+        (texts[index] + "\n" for index in following),
+        delimiter=layout.separator,
+        skipinitialspace=layout.padded,
+        strict=strict,
+    )
+    try:
+        return next(reader), reader.line_num
+    except csv.Error:
+        return None, reader.line_num
 
 
 def _are_rows(texts: list[str], layout: _Layout) -> bool:

@@ -101,9 +101,12 @@ def _text_format(head: bytes, settings: ParseSettings, required: str | None) -> 
         return "text"
     if re.match(rb'\s*(?:\{\s*["}]|\[\s*(?:[\[\]{"]|$|[-\d.]+\s*,))', head) or _is_json_lines(head):
         return "json"
-    if 2 * sum(_PAIRS.match(line[:1000]) is not None for line in lines) > len(lines):
-        return "keyvalue"
-    if pattern:
-        cells = {name_key(cell) for line in lines for cell in re.split('[,;\t|"]', line)}
-        return "csv" if name_key(required or "") in cells - {""} or settings.header else "text"
-    return "csv"
+    is_log = 2 * sum(_PAIRS.match(line[:1000]) is not None for line in lines) > len(lines)
+    if not (is_log or pattern) or (required and _has_cell(lines, required)):
+        return "csv"
+    return "keyvalue" if is_log else "csv" if settings.header else "text"
+
+
+def _has_cell(lines: list[str], name: str) -> bool:
+    cells = (cell for line in lines for cell in re.split('[,;\t|"]', line))
+    return name_key(name) in map(name_key, cells)

@@ -45,7 +45,8 @@ def find_header(
             best = Header(row, index + 1, merit)
             if named == len(keys) and spans:
                 break
-    if given and best.merit[0] < len(keys):
+    # A row like others, such as "made" among made and missed, is no header.
+    if given and (best.merit[0] < len(keys) or rows.count(best.names) > 1):
         fitting = sum(filled_width(row) <= len(given) <= len(row) for row in rows if row)
         return Header(given, 0, (len(keys), False, False, fitting))
     return best

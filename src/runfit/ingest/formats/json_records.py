@@ -31,7 +31,15 @@ def read_records(
         if fields is None:
             lines, fields = _read_one_by_one(records, paths, broken)
         absent = {name for name in seen if not seen[name] and not fields[name].count()}
-        yield Block(lines, fields, broken, found=found, keyed=True, absent=frozenset(absent))
+        yield Block(
+            lines,
+            fields,
+            broken,
+            notation="typed",
+            found=found,
+            keyed=True,
+            absent=frozenset(absent),
+        )
 
 
 def _read_together(

@@ -23,6 +23,7 @@ _NO_OPENER = bytes(set(range(256)) - set(b"[{\n"))
 _OPENERS_ALIKE = bytes.maketrans(b"{", b"[")
 _ARRAY_OF_OBJECTS = re.compile(rb'(?<!\\)"\s*:\s*\[\s*\{')
 _IS_MARK = bytes(byte in b'"[]{}:' for byte in range(256))
+_MOST_WRAPPER_KEYS = 12
 _BETWEEN_RECORDS = b"[], \t\r\n"
 
 
@@ -52,7 +53,8 @@ def record_depth(head: bytes, path: str, required: str | None) -> int:
         keys = list(leaf_paths(json.loads(head)))
     except ValueError:  # the head is only the start of the document
         keys = []
-    if required and matching_paths(required, keys):
+    is_record = matching_paths(required, keys) if required else len(keys) > _MOST_WRAPPER_KEYS
+    if is_record:
         return 0
     return int(depths[positions.searchsorted(array.end() - 1) - 1])
 

@@ -62,8 +62,8 @@ def _check_size(content: bytes, path: str) -> None:
                         letters, numbers = map(set, zip(*cells, strict=True))
                         rows = max(rows, *map(int, numbers))
                         columns = max(columns, *map(_column_number, letters))
-            if rows * columns > MOST_SHEET_CELLS:
-                raise _too_large(path)
+                    if rows * columns > MOST_SHEET_CELLS:
+                        raise _too_large(path)
     except InputError:
         raise
     except (EOFError, ValueError, RuntimeError, OSError) as error:
@@ -128,4 +128,4 @@ def _read_sheet(
     lines = line_numbers(header.rows_above_data + 1, texts.height).filter(filled)
     fields = {column: cells.filter(filled) for column, cells in fields.items()}
     last_row = [cell or "" for row in texts.filter(filled).tail(1).rows() for cell in row]
-    return without_total(Block(lines, fields, found=header.names), last_row)
+    return without_total(Block(lines, fields, notation="typed", found=header.names), last_row)
