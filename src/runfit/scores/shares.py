@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaincinv, stdtrit
+from scipy.special import betaincinv
 
-from runfit.arrays import LEVELS, Z_95, Floats, Ints
-from runfit.scores.repeats import Panel
+from runfit.arrays import LEVELS, Floats, Ints
+from runfit.scores.repeats import Clustering, Panel
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,23 @@ def beta_shares(
         np.minimum(quantile(LEVELS[1], design_effect), estimate),
         np.maximum(quantile(LEVELS[2], design_effect), estimate),
     )
+
+
+def implied_correlation(panel: Panel, design_effect: Floats) -> Floats:
+    """The correlation between two runs of a player that would give these design effects."""
+    return np.minimum((design_effect - 1) / (panel.mates or np.inf), 1.0)
+
+
+def expected_design_effects(panel: Panel, correlation: Floats, group: Ints, groups: int) -> Floats:
+    """What these correlations make of each group's repeats: groups × correlations.
+
+    A small group can hide how alike a player's runs are, so this is a floor on its own estimate.
+    """
+    _, member, runs = np.unique(
+        panel.player * groups + group, return_inverse=True, return_counts=True
+    )
+    mates = np.bincount(group, panel.pair_weight * (runs[member] - 1), groups)
+    return 1 + np.outer(mates / np.maximum(np.bincount(group, minlength=groups), 1), correlation)
 
 
 def share_design_effects(
@@ -89,9 +106,9 @@ def share_design_effects(
             + 2 * correlation * per_group(runs * pairs)
             + correlation**2 * per_group(pairs**2)
         )
-        # Student's quantile is slow, and needed only where some player repeats.
         shown = np.broadcast_to(repeats, effect.shape)
-        degrees, index = np.unique(np.maximum(players[shown] - 1, 1.5), return_inverse=True)
+        # Student's quantile is slow, and many cells share one.
+        degrees, index = np.unique(players[shown] - 1, return_inverse=True)
     widened = np.ones_like(effect)
-    widened[shown] = effect[shown] * (stdtrit(degrees, 0.975) / Z_95)[index] ** 2
+    widened[shown] = effect[shown] * Clustering(np.ones(1), degrees).widened[index]
     return widened

@@ -1,0 +1,86 @@
+"""The chance to get past a score, and to have died of each cause by then.
+
+A censored run would have gone on, and passes its weight to the runs that did. A won run ends at its
+score like any other. With a `min_score`, all chances are among runs that reach it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from runfit.arrays import LEVELS, Z_95, Floats, Ints
+from runfit.scores.repeats import Panel
+from runfit.scores.tally import Tally
+
+# The design effect changes slowly with the score; it is measured at these shares of the endings.
+_KNOTS = np.array([0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98])
+
+
+@dataclass(frozen=True)
+class Survival:
+    """The Kaplan-Meier curve at each score where a run ended, with its pointwise 95% band."""
+
+    score: Floats
+    at_risk: Ints
+    estimate: Floats
+    lower: Floats
+    upper: Floats
+
+
+def at_risk(counts: Ints) -> Ints:
+    """The runs that reached each score."""
+    return counts[::-1].cumsum()[::-1]
+
+
+def run_weights(tally: Tally) -> Floats:
+    """How many runs each one that reached a score stands for; exactly 1 without censoring."""
+    beyond = at_risk(tally.counts)[1:]
+    return np.cumprod(np.append(1.0, 1 + tally.censored[:-1] / beyond))
+
+
+def kaplan_meier(tally: Tally, panel: Panel | None = None) -> Survival:
+    """The band is Greenwood's on the log-log scale, widened for the players of `panel`."""
+    ended = tally.counts > tally.censored
+    score, endings = tally.values[ended], (tally.counts - tally.censored)[ended]
+    reached, weight = at_risk(tally.counts)[ended], run_weights(tally)[ended]
+    passed = reached - endings
+    estimate = np.minimum(weight * passed / tally.n, 1.0)
+    effect = _design_effects(panel, score)
+    variance = np.cumsum(endings / reached / np.maximum(passed, 1)) * effect
+    inside = np.where(passed > 0, estimate, 0.5)
+    power = np.exp(np.minimum(-Z_95 * np.sqrt(variance) / np.log(inside), 700))
+    # Where no run is left, Greenwood's variance fails, and the exact binomial bound stands in.
+    none_left = 1 - LEVELS[1] ** (effect * weight / tally.n)
+    upper = np.where(passed > 0, inside ** (1 / power), none_left)
+    return Survival(score, reached, estimate, estimate**power, upper)
+
+
+def _design_effects(panel: Panel | None, scores: Floats) -> Floats:
+    if panel is None or panel.censored.all():
+        return np.ones_like(scores)
+    values, index, counts = np.unique(panel.score, return_inverse=True, return_counts=True)
+    endings = np.bincount(index[~panel.censored], minlength=len(values))
+    reached = at_risk(counts)
+    knots = np.unique(np.searchsorted(endings.cumsum(), _KNOTS * endings.sum()))
+    knots = knots[reached[knots] > endings[knots]]
+    if not len(knots):
+        return np.ones_like(scores)
+    # A run's influence on log survival: its own ending, less the risk it ran on the way.
+    jump = 1 / np.maximum(reached - endings, 1)
+    risk = np.cumsum(jump * endings / reached)
+    own = np.where(panel.censored, 0.0, jump[index]) - risk[index]
+    influence = np.where(index[:, None] <= knots, own[:, None], -risk[knots])
+    ranks = np.searchsorted(values, scores)
+    return np.interp(ranks, knots, panel.design_effect(influence))
+
+
+def cumulative_incidence(overall: Tally, causes: list[Tally]) -> list[tuple[Floats, Floats]]:
+    """Each cause's death scores, and the Aalen-Johansen chance to have died of it by each."""
+    weights, n = run_weights(overall), overall.n
+    curves = []
+    for cause in causes:
+        deaths = cause.counts - cause.censored - cause.won
+        scores, deaths = cause.values[deaths > 0], deaths[deaths > 0]
+        chance = np.cumsum(deaths * weights[np.searchsorted(overall.values, scores)]) / n
+        curves.append((scores, np.minimum(chance, 1.0)))
+    return curves
