@@ -51,7 +51,7 @@ def _tail(
 ) -> Iterator[Row]:
     independent = independent_runs(tallies, ALL)[ALL]
     if threshold is None:
-        threshold, test = choose_threshold(independent, rng)
+        threshold, test = choose_threshold(tallies.overall(), independent, rng)
     else:
         test = check_tail(independent, threshold, rng)
     excess = Excess.of(tallies.overall(), threshold)

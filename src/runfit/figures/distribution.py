@@ -56,7 +56,7 @@ def charts(results: Results) -> Iterator[Chart]:
         "reach",
         "distribution",
         "The chance of a very long run",
-        "The share of runs that reach each score, on log axes, from the typical run upwards. "
+        "The share of runs that reach each score, on log axes, leaving out the shortest runs. "
         "A family that drops away below the dots underrates the chance of a record.",
         partial(_reach, results),
     )

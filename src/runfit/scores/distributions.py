@@ -84,11 +84,9 @@ def poisson_mass(k: Floats, mean: Floats) -> Floats:
 
 
 def poisson_survival(k: Floats, mean: Floats) -> Floats:
-    """k events have come by the time `mean` if the wait for them, a gamma, is shorter."""
-    events = np.maximum(k, 1)
-    reach = _log_complement(gamma_survival(mean, events, events))
+    reach = np.where(k < mean, np.log1p(-gammaincc(k, mean)), np.log(gammainc(k, mean)))
     leading = poisson_mass(k, mean) - np.log1p(-mean / (k + 1))
-    return np.where(k > 0, np.where(reach > -25, reach, leading), 0.0)
+    return np.where(k > 0, np.where(reach > -690, reach, leading), 0.0)
 
 
 def negative_binomial_mass(k: Floats, mean: Floats, size: Floats) -> Floats:

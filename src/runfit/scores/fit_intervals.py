@@ -47,7 +47,14 @@ def recorded_percentiles(tally: Tally, shares: Floats, panel: Panel | None) -> F
     n, ranks = tally.n, tally.counts.cumsum()
 
     def ranked(rank: int) -> float:
-        return float(tally.values[np.searchsorted(ranks, rank)]) if 1 <= rank <= n else np.nan
+        if not 1 <= rank <= n:
+            return np.nan
+        at, step = np.searchsorted(ranks, rank), tally.resolution
+        if not tally.binned or tally.counts[at] == 1:
+            return float(tally.values[at])
+        from_top = (ranks[at] - rank + 0.5) / tally.counts[at]
+        score = tally.upper[at] - from_top * (tally.upper[at] - tally.lower[at])
+        return float(np.rint(score / step) * step if step else score)
 
     def first_rank_above(share: float, chance: float, effect: float) -> int:
         """The lowest rank with this chance of lying above the true percentile."""
@@ -64,7 +71,7 @@ def recorded_percentiles(tally: Tally, shares: Floats, panel: Panel | None) -> F
         if panel is not None:
             effect = float(panel.design_effect(np.sign(panel.score - estimate)))
         lower, upper = (first_rank_above(share, chance, effect) for chance in LEVELS[1:])
-        enough = n * (1 - share) > 0.5 - 1e-9
+        enough = share <= 0.5 or n * (1 - share) > 1 - 1e-9
         rows.append([estimate if enough else np.nan, ranked(lower - 1), ranked(upper)])
     return np.array(rows)
 

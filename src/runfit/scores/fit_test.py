@@ -14,12 +14,12 @@ from runfit.scores.likelihood import floor_of, intervals_of, log_between
 from runfit.scores.optimise import maximise
 from runfit.scores.tally import Tally
 
-_MOST_CELLS = 384
 _CELLS_PER_RUN = 4
-_REFIT_CELLS = 40
+# Cells to measure distances on, and wider ones to refit on: for a full test and a sequential one.
+_FULL_CELLS, _QUICK_CELLS = (384, 40), (96, 24)
 # A sequential test stops once both statistics have been exceeded this often (Besag and Clifford).
 _ENOUGH_EXCEEDANCES = 10
-_FIRST_BATCH, _LARGEST_BATCH = 39, 500
+_FIRST_BATCH, _LARGEST_BATCH = 49, 500
 _LEAST_CONVERGED = 0.8
 # Steps are negligible when none holds more than this much of the K/S distance's own noise.
 _FINE_STEP = 0.03
@@ -39,7 +39,8 @@ def refitted_test(
     fit: Fit, samples: int, rng: np.random.Generator, *, sequential: bool = False
 ) -> FitTest | NoFit:
     """With `sequential`, stop short of `samples` once the fit is clearly not rejected."""
-    tally, edges = fit.tally, _cell_edges(fit)
+    cells, wide_cells = _QUICK_CELLS if sequential else _FULL_CELLS
+    tally, edges = fit.tally, _cell_edges(fit, cells)
     if len(edges) <= len(fit.model.origin) or len(tally.values) <= len(fit.model.origin):
         return NoFit("skipped", "too few different scores to test the fit")
     fitted = np.exp(fit.log_reach(edges))
@@ -50,9 +51,9 @@ def refitted_test(
 
     exceedances, drawn, converged = np.zeros(2, dtype=np.int64), 0, 0
     while drawn < samples and not (sequential and exceedances.min() >= _ENOUGH_EXCEEDANCES):
-        batch = min(max(4 * drawn, _FIRST_BATCH) if sequential else samples, _LARGEST_BATCH)
+        batch = _FIRST_BATCH if sequential and not drawn else _LARGEST_BATCH
         ended, censored = _simulate(fitted, followed, tally.n, min(batch, samples - drawn), rng)
-        distances, settled = _refit(fit, edges, ended, censored)
+        distances, settled = _refit(fit, edges, wide_cells, ended, censored)
         exceedances += (~(distances < observed * (1 - 1e-6))).sum(axis=0)
         drawn, converged = drawn + len(ended), converged + settled
     if converged < _LEAST_CONVERGED * drawn:
@@ -89,11 +90,11 @@ def product_limits(ended: Ints, censored: Ints) -> tuple[Floats, Floats]:
     return alive, followed
 
 
-def _cell_edges(fit: Fit) -> Floats:
+def _cell_edges(fit: Fit, most_cells: int) -> Floats:
     """Edges at the fit's quantiles, closer in the tails, that never split a recorded interval."""
     tally = fit.tally
     lower, upper = intervals_of(tally)
-    cells = min(_MOST_CELLS, _CELLS_PER_RUN * tally.n)
+    cells = min(most_cells, _CELLS_PER_RUN * tally.n)
     shares = np.sin(np.arange(1, cells) / cells * np.pi / 2) ** 2
     if tally.censored[-1]:
         shares *= -np.expm1(fit.log_reach(upper[-1:]))
@@ -121,10 +122,12 @@ def _simulate(
     return counts[:, : len(ending)], counts[:, len(ending) : -1]
 
 
-def _refit(fit: Fit, edges: Floats, ended: Ints, censored: Ints) -> tuple[Floats, int]:
+def _refit(
+    fit: Fit, edges: Floats, wide_cells: int, ended: Ints, censored: Ints
+) -> tuple[Floats, int]:
     """Each sample's distances from its own fit, and how many of those fits converged."""
     alive, followed = product_limits(ended, censored)
-    kept = np.unique(np.linspace(0, len(edges) - 1, _REFIT_CELLS).round().astype(np.int64))
+    kept = np.unique(np.linspace(0, len(edges) - 1, wide_cells).round().astype(np.int64))
     bounds = np.r_[0, kept + 1]
     endings = np.add.reduceat(ended, bounds, axis=1)[:, :-1]
     # The survivors that give a wide cell its Kaplan-Meier risk, despite censoring inside it.
@@ -136,12 +139,12 @@ def _refit(fit: Fit, edges: Floats, ended: Ints, censored: Ints) -> tuple[Floats
 
     def log_likelihood(points: Floats, rows: Ints) -> Floats:
         reach = fit.model.at(points).log_survival(wide_edges)
-        passing = np.clip(np.diff(reach), -1e100, -1e-300)
+        passing = np.minimum(np.diff(np.maximum(reach, -1e100)), -1e-300)
         ending = log_between(np.zeros(1), passing)
         return (endings[rows] * ending + survivors[rows] * passing).sum(axis=-1)
 
     found = maximise(
-        log_likelihood, fit.point, BOUND, problems=len(ended), tolerance=0.01, most_steps=25
+        log_likelihood, fit.point, BOUND, problems=len(ended), tolerance=0.03, most_steps=20
     )
     with np.errstate(all="ignore"):
         fitted = np.exp(fit.log_reach(edges, found.point))

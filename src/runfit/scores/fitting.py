@@ -60,7 +60,7 @@ class Model:
             origin[0] /= tally.resolution
         units = np.ones(len(origin))
         if len(origin) > 1:
-            units[0] = summary.spread
+            units[0] = min(summary.spread, 2.0)
         # Censoring can put the scale far above every score seen.
         units[0] *= np.sqrt(tally.n / (tally.n - tally.censored.sum()))
         return cls(family, summary, origin, units)
@@ -145,7 +145,7 @@ def fit_family(family: Family, tally: Tally) -> Fit | NoFit:
     if not final.any():
         return NoFit("skipped", "every run is censored")
     if np.count_nonzero(final) < 2:
-        return NoFit("skipped", "there is only one final score")
+        return NoFit("skipped", "the final scores are all the same")
     model = Model.of(family, tally)
     if np.count_nonzero(final) < len(model.origin) or final.sum() <= len(model.origin):
         return NoFit("skipped", f"too few final scores for {len(model.origin)} parameters")

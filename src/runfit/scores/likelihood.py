@@ -128,7 +128,7 @@ class Likelihood:
         return np.concatenate(parts, axis=-1) - reach[..., :1]
 
 
-def _pool_censored(tally: Tally, upper: Floats) -> tuple[Floats, Floats, Ints]:
+def _pool_censored(tally: Tally, upper: Floats) -> tuple[Floats, Ints, Ints]:
     """Censored scores, their counts and each value's place among them; close ones merge if many."""
     held = np.flatnonzero(tally.censored)
     keys = held

@@ -61,7 +61,8 @@ def maximise(
         point[active[trusted]] = trial[trusted]
         # Where the probes are too coarse to find a last small gain, the steps shrink instead.
         stalled = length < PROBE**2
-        converged[active[done | (stalled & (promise < _NEGLIGIBLE))]] = True
+        negligible = promise < _NEGLIGIBLE + 1e-9 * np.abs(value[active])
+        converged[active[done | (stalled & negligible)]] = True
         going = ~(done | stalled)
         active, trial, length = active[going], trial[going], length[going]
         if not len(active):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import softmax
 
-from runfit.arrays import Bools, Floats
+from runfit.arrays import Bools, Floats, Ints
 from runfit.scores.families import Family
 from runfit.scores.fit_test import FitTest, refitted_test
 from runfit.scores.fitting import Fit, Member, NoFit, fit_family
@@ -25,6 +25,7 @@ _LOWEST_SHAPE = -0.5
 GAP_LEVEL = 0.005
 _JUDGING_RUNS = (30, 500)
 _FEWEST_JUDGING_RUNS = 5
+_IMPOSSIBLE = -1e100  # a log chance that, unlike −∞, can be multiplied by 0
 _SHAPES = np.geomspace(1 + _LOWEST_SHAPE, 6, 56) - 1
 _SHAPE_PRIOR = (0.25, 0.75)  # mean and sd
 
@@ -81,7 +82,7 @@ class Excess:
 def score_below_top(tally: Tally, runs: float) -> float:
     """The highest score with at least this many runs above it, or else the lowest score."""
     above = tally.n - tally.counts.cumsum()
-    return float(tally.values[max(np.count_nonzero(above >= runs) - 1, 0)])
+    return float(tally.values[max(int(np.count_nonzero(above >= runs)) - 1, 0)])
 
 
 def check_tail(tally: Tally, threshold: float, rng: np.random.Generator) -> FitTest | NoFit:
@@ -89,11 +90,16 @@ def check_tail(tally: Tally, threshold: float, rng: np.random.Generator) -> FitT
     return refitted_test(fit, 199, rng, sequential=True) if isinstance(fit, Fit) else fit
 
 
-def choose_threshold(tally: Tally, rng: np.random.Generator) -> tuple[float, FitTest | NoFit]:
-    """The lowest of the top 20%, 10%, 5%, ... whose tail fits, or the highest that can be tested."""
+def choose_threshold(
+    tally: Tally, independent: Tally, rng: np.random.Generator
+) -> tuple[float, FitTest | NoFit]:
+    """The widest of the top 20%, 10%, 5%, ... that fits the `independent` runs.
+
+    Failing that, the narrowest that can be tested.
+    """
     tried: list[tuple[float, FitTest | NoFit]] = []
     for threshold in _candidates(tally):
-        test = check_tail(tally, threshold, rng)
+        test = check_tail(independent, threshold, rng)
         if isinstance(test, FitTest) and test.p_values[1] > _PLAUSIBLE:
             return threshold, test
         tried.append((threshold, test))
@@ -122,36 +128,43 @@ def judge_top_scores(
 ) -> Verdicts:
     """Judge `scores`, highest first and as recorded, each by a tail that has not seen its value.
 
-    It and all higher runs count only as having passed the next lower score, so that several wild
-    scores cannot vouch for one another. Chances are averaged over the tail's posterior.
+    Each gap is judged as if the run above it were the highest, so that several wild scores cannot
+    vouch for one another. Chances are averaged over the tail's posterior.
     """
     fewest, most = _JUDGING_RUNS
     runs = min(max(_WIDEST_SHARE * tally.n, fewest), most, tally.n / 2)
     threshold = max(score_below_top(tally, runs), lowest_threshold)
     excess = Excess.of(replace(tally, censored=np.zeros_like(tally.censored)), threshold)
     top = excess.tally
-    place = np.searchsorted(top.upper, scores - excess.origin - 1e-6 * top.resolution)
+    place = np.searchsorted(top.upper, scores - excess.origin)
     below = np.r_[0, top.counts.cumsum()][place]
-    judged = (place >= 2) & (below >= max(top.n / 2, _FEWEST_JUDGING_RUNS))
+    judged = np.count_nonzero((place >= 2) & (below >= max(top.n / 2, _FEWEST_JUDGING_RUNS)))
     expected, gap = np.full((2, len(scores)), np.nan)
-    if judged.any():
-        last, reached = place[judged] - 1, scores[judged] - excess.origin - top.resolution / 2
-        median = score_below_top(top, top.n / 2)
-        tails, log_prior = _posterior_grid(median, top)
-        likelihood = Likelihood.of(top)
-        passing = tails.log_survival(top.upper[last])
-        seen = (likelihood.terms(tails)[:, likelihood.final_term] * top.counts).cumsum(axis=1)
-        evidence = np.nan_to_num(seen[:, last] + (top.n - below[judged]) * passing, nan=-1e300)
-        effect = 1.0 if panel is None else _design_effect(excess.shift(panel), median)
-        weights = softmax(evidence.clip(min=-1e300) / effect + log_prior, axis=0)
-        reaching = tails.log_survival(reached)
-        expected[judged] = top.n * (weights * np.exp(reaching)).sum(axis=0)
-        gap[judged] = (
-            (weights * np.exp(reaching - passing.clip(min=-1e300))).sum(axis=0).clip(max=1)
-        )
-    # Whatever lies above a suspect gap is suspect too.
-    flagged = np.logical_or.accumulate((gap < GAP_LEVEL)[::-1])[::-1]
-    return Verdicts(expected, gap, flagged, threshold)
+    if not judged:
+        return Verdicts(expected, gap, np.zeros(len(scores), dtype=bool), threshold)
+
+    last, below = place[:judged] - 1, below[:judged]
+    median = score_below_top(top, top.n / 2)
+    tails, log_prior = _posterior_grid(median, top)
+    likelihood = Likelihood.of(top)
+    terms = likelihood.terms(tails)[:, likelihood.final_term]
+    seen = (np.fmax(terms, _IMPOSSIBLE) * top.counts).cumsum(axis=1)[:, last]
+    passing = np.fmax(tails.log_survival(top.upper[last]), _IMPOSSIBLE)
+    reaching = tails.log_survival(scores[:judged] - excess.origin - top.resolution / 2)
+    effect = 1.0 if panel is None else _design_effect(excess.shift(panel), median)
+
+    def posterior(unseen: Ints | int) -> Floats:
+        """Given the runs below each gap, and that `unseen` more passed them."""
+        return softmax((seen + unseen * passing) / effect + log_prior, axis=0)
+
+    gap[:judged] = (posterior(1) * np.exp(np.minimum(reaching - passing, 0))).sum(axis=0)
+    # Whatever lies above a suspect gap is suspect too, and has no say in what the tail expects.
+    suspects = int(np.flatnonzero(gap < GAP_LEVEL).max(initial=-1)) + 1
+    trusted = below[suspects - 1] if suspects else top.n
+    weights = posterior(np.maximum(trusted - below, 0))
+    weights[:, :suspects] = weights[:, [suspects - 1]]
+    expected[:judged] = trusted * (weights * np.exp(reaching)).sum(axis=0)
+    return Verdicts(expected, gap, np.arange(len(scores)) < suspects, threshold)
 
 
 def _posterior_grid(median: float, top: Tally) -> tuple[Member, Floats]:

@@ -56,10 +56,12 @@ def _headline(results: Results, runs: dict[str, Any]) -> str:
             "data cannot tell how far a typical run gets; the middle one reached "
             f"{results.amount(recorded['estimate'][0])}."
         )
-    typical = f"A typical run reaches {amount(50, '95% interval ')}"
+    opening = "As recorded, a" if runs["censored"] or runs["min_score"] else "A"
+    typical = f"{opening} typical run reaches {amount(50, '95% interval ')}"
     top = next((percentile for percentile in _TOP_RUNS if percentile in bounded), None)
     if top is None:
-        return f"{typical}. There are too few runs to tell how far a top run gets."
+        few = "independent runs" if results.has_players else "runs"
+        return f"{typical}. There are too few {few} to tell how far a top run gets."
     return f"{typical}, and {_TOP_RUNS[top]} reaches {amount(top)}."
 
 
@@ -88,6 +90,8 @@ def _verdicts(results: Results, runs: dict[str, Any]) -> list[str]:
             if rejected
             else f"The data are consistent with it ({figures})."
         )
+    else:
+        sentences.append("Whether it fits well could not be tested.")
     return [" ".join(sentences), " ".join(_simple_models(results, best))]
 
 

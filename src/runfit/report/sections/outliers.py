@@ -73,7 +73,9 @@ def _all_clear(results: Results, top: pl.DataFrame) -> str:
 
 
 def _decisive_runs(results: Results) -> Iterator[str]:
-    decisive = results.tables["decisive_runs"].sort("n", descending=True, maintain_order=True)
+    decisive = results.tables["decisive_runs"].sort(
+        "score", "n", descending=True, maintain_order=True
+    )
     sentences = []
     for row in decisive.head(_MOST_DECISIVE).iter_rows(named=True):
         group = f"{results.label(row['grouping'])} {quoted(row['group'])}"
