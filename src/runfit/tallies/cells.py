@@ -20,13 +20,12 @@ _STREAMING_BITS = 15
 # A bin is at most 2^-10, or 0.1%, of its scores wide.
 _FEWEST_BITS = 10
 
-_RUNS = pl.col("runs")
 COUNTS = ("runs", "censored", "won")
 
 
-def count_cells(rows: pl.LazyFrame, label: pl.Expr, n: int) -> pl.LazyFrame:
+def count_cells(rows: pl.LazyFrame, label: pl.Expr, n: int) -> pl.DataFrame:
     """group, score, runs, censored, won and the range of scores counted, for `n` rows."""
-    score = pl.col("score")
+    score = pl.col("score").abs()  # so that −0 is 0
     dropped = _MANTISSA_BITS - _STREAMING_BITS if n > MOST_EXACT_ROWS else 0
     cell = score.reinterpret(dtype=pl.Int64) // 2**dropped
     flags = [flag for flag in COUNTS[1:] if flag in rows.collect_schema()]
@@ -35,6 +34,7 @@ def count_cells(rows: pl.LazyFrame, label: pl.Expr, n: int) -> pl.LazyFrame:
         .agg(pl.len().alias("runs"), pl.col(flags).sum(), low=score.min(), high=score.max())
         .with_columns(pl.lit(0).alias(flag) for flag in COUNTS[1:] if flag not in flags)
         .with_columns(pl.col(COUNTS).cast(pl.Int64), pl.col("group").cast(pl.String))
+        .collect(engine="streaming")
     )
 
 

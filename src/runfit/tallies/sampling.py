@@ -10,54 +10,64 @@ SAMPLE_RUNS = 200_000
 # A player with more runs than this is more likely to be sampled, and has their runs thinned.
 _RUNS_PER_PLAYER = 16
 _POSITION_BITS = 34
+_POSITION = pl.col("position")
 
-POSITION = pl.col("position")
+
+def draw_runs(rows: pl.LazyFrame, n: int, seed: int) -> pl.DataFrame:
+    """About SAMPLE_RUNS `sampled` runs, in whole players, and one more run of every other player."""
+    share = min(SAMPLE_RUNS / n, 1.0)
+    rows = rows.with_row_index("position").with_columns(_POSITION.cast(pl.UInt64))
+    if "player" not in rows.collect_schema():
+        return (
+            rows.filter(_uniform(_POSITION, seed, 1) <= share)
+            .with_columns(player=_POSITION, pair_weight=1.0, sampled=True)
+            .collect(engine="streaming")
+        )
+    # A run without a player is nobody's repeat.
+    player = pl.col("player")
+    rows = rows.with_columns(
+        player=pl.when(player.is_null()).then(_POSITION).otherwise(player.hash())
+    )
+    # The position of a player's winning run names them from here on, whatever their name was.
+    winner = pl.col("ticket") % 2**_POSITION_BITS
+    chance = (share * (pl.col("played") / _RUNS_PER_PLAYER).clip(lower_bound=1)).clip(upper_bound=1)
+    roster = (
+        rows.group_by("player")
+        .agg(played=pl.len(), ticket=_ticket(seed).min())
+        .select(
+            "player",
+            winner=winner,
+            chosen=_uniform(winner, seed, 2) <= chance,
+            pair_weight=chance / share,
+        )
+        .collect(engine="streaming")
+    )
+    # These tests are cheap, and spare most rows the join.
+    candidate = player.is_in(roster.filter("chosen")["player"].implode()) | _POSITION.is_in(
+        roster["winner"].implode()
+    )
+    sampled = pl.col("chosen") & (_uniform(_POSITION, seed, 1) * pl.col("pair_weight") <= 1)
+    return (
+        rows.filter(candidate)
+        .join(roster.lazy(), on="player")
+        .with_columns(sampled=sampled)
+        .filter(pl.col("sampled") | (pl.col("winner") == _POSITION))
+        .with_columns(player="winner")
+        .collect(engine="streaming")
+    )
+
+
+def one_per_player(drawn: pl.DataFrame, label: pl.Expr, seed: int) -> pl.LazyFrame:
+    """Of the runs that `draw_runs` gave, each player's lowest ticket in each group."""
+    rows = drawn.lazy().with_columns(ticket=_ticket(seed), group=label)
+    return rows.filter(pl.col("ticket") == pl.col("ticket").min().over("player", "group"))
 
 
 def _uniform(key: pl.Expr, seed: int, purpose: int) -> pl.Expr:
     return key.hash(seed * 4 + purpose) / 2.0**64
 
 
-def lottery(seed: int) -> pl.Expr:
-    """A random ticket per run, whose low bits are the run's position."""
+def _ticket(seed: int) -> pl.Expr:
+    """A random number per run, whose low bits are the run's position."""
     size = 2**_POSITION_BITS
-    return POSITION.hash(seed * 4) // size * size + POSITION
-
-
-def count_players(rows: pl.LazyFrame, seed: int) -> pl.LazyFrame:
-    """Each player's number of runs and lowest ticket."""
-    return rows.group_by("player").agg(played=pl.len(), ticket=lottery(seed).min())
-
-
-def sample_runs(rows: pl.LazyFrame, n: int, seed: int) -> pl.LazyFrame:
-    """About SAMPLE_RUNS independent runs."""
-    return rows.filter(_uniform(POSITION, seed, 1) <= SAMPLE_RUNS / n).with_columns(
-        player=POSITION, pair_weight=1.0, sampled=True
-    )
-
-
-def sample_players(rows: pl.LazyFrame, players: pl.DataFrame, n: int, seed: int) -> pl.LazyFrame:
-    """About SAMPLE_RUNS `sampled` runs, in whole players, and each player's winning ticket too."""
-    share = min(SAMPLE_RUNS / n, 1.0)
-    winner = pl.col("ticket") % 2**_POSITION_BITS
-    chance = (share * (pl.col("played") / _RUNS_PER_PLAYER).clip(lower_bound=1)).clip(upper_bound=1)
-    # The winning position names the player from here on, whatever their name was.
-    roster = players.lazy().select(
-        "player",
-        winner=winner,
-        chosen=_uniform(winner, seed, 2) <= chance,
-        pair_weight=chance / share,
-    )
-    sampled = pl.col("chosen") & (_uniform(POSITION, seed, 1) * pl.col("pair_weight") <= 1)
-    # Cheap tests first: they spare most rows the join.
-    chosen, winners = pl.collect_all([roster.filter("chosen"), roster.select("winner")])
-    candidate = pl.col("player").is_in(chosen["player"].implode()) | POSITION.is_in(
-        winners["winner"].implode()
-    )
-    return (
-        rows.filter(candidate)
-        .join(roster, on="player")
-        .with_columns(sampled=sampled)
-        .filter(pl.col("sampled") | (pl.col("winner") == POSITION))
-        .with_columns(player="winner")
-    )
+    return _POSITION.hash(seed * 4) // size * size + _POSITION
