@@ -14,7 +14,7 @@ from runfit.report.parts import CLAIM_LEVEL
 from runfit.scores.repeats import Panel
 from runfit.tallies.reduce import tally_scores
 
-REPLICATES = 200
+REPLICATES = 250
 
 # The runs per cause of death in Canabalt, with the smallest raised to 2.
 SIZES = (2, 4, 7, 13, 14, 17, 19, 21, 22, 37, 40, 86, 243, 684)
@@ -89,6 +89,7 @@ CASES = (
     Case("repeat players across groups", gamma, players="across"),
     Case("repeat players within groups", gamma, players="within"),
     Case("three groups, Dagum", dagum, sizes=(12, 189, 735)),
+    Case("mostly one to six runs", gamma, sizes=(1, 2, 3, 6) * 7 + (25, 40)),
     Case("lognormal, σ = 2", lognormal, heavy=True),
     Case("roguelike", roguelike, heavy=True),
 )
@@ -114,7 +115,7 @@ def coverage(case: Case, replicates: int, seed: int) -> Iterator[tuple[str, floa
             )
         )
         totals = level * case.sizes
-        rest = (totals.sum() - totals) / (sum(case.sizes) - np.array(case.sizes))
+        rest = (totals.sum() - totals) / np.maximum(sum(case.sizes) - np.array(case.sizes), 1)
         pairs = (level[:, None] / level)[np.triu_indices(len(level), 1)]
         contrasts = tables["contrasts"]
         ratios.append(contrasts.with_columns(truth=level / rest if len(level) > 12 else pairs))

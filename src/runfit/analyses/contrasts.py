@@ -8,6 +8,7 @@ from scipy.special import stdtr
 
 from runfit.analyses.group_rows import interval_columns
 from runfit.arrays import LEVELS, Bools, Floats, Ints
+from runfit.group_tables import REST
 from runfit.labels import ALL
 from runfit.results import Tables
 from runfit.scores.order_statistics import NORMAL_SCORES, rank_difference
@@ -16,7 +17,6 @@ from runfit.scores.tally import Tally
 from runfit.tallies.scores import ScoreTallies
 
 MOST_PAIRED = 12
-REST = "(rest)"
 
 
 def contrast_tables(

@@ -27,7 +27,7 @@ def group_rows(
     """A row per group of `moments` and quantity. `n` counts the runs that the model used."""
     groups, quantities = moments.height, len(intervals)
 
-    def per_row(values: ArrayLike) -> ArrayLike:
+    def per_row(values: ArrayLike) -> Floats:
         return np.repeat(np.broadcast_to(values, groups), quantities)
 
     statuses = [np.broadcast_to(status[quantity], groups) for quantity in intervals]

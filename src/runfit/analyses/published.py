@@ -35,7 +35,8 @@ def fit_published(
     used = n > 0
     intervals = {quantity: np.full((len(n), 3), np.nan) for quantity in _QUANTITIES}
     effective, outcome = np.zeros(len(n)), "too few runs"
-    if n.sum() > 1:
+    # Single runs say nothing about a shape.
+    if n.max() > 1:
         rng = stream(seed, "published", grouping)
         sums = positive_sums(moments.filter(used))
         # Equal scores leave the posterior improper, so they get the spread that rounding hides.

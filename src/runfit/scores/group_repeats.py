@@ -15,6 +15,8 @@ LEVEL_OF = {"median": 0.5, "p90": 0.9}
 _ENOUGH_PLAYERS = 100
 # An estimated correlation of 0 is no more certain than a small one.
 _LEAST_CORRELATION = 0.2
+# Keeps one wild run from settling the correlation of every group.
+_MOST_INFLUENCE = 8
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class GroupRepeats:
 def group_repeats(
     panels: Sequence[Panel], whole: Panel, n: Floats, players: Ints
 ) -> dict[str, GroupRepeats]:
-    """Design effects by statistic. `n` and `players` count each group's runs and players in full."""
+    """Design effects by statistic. `n` and `players` are each group's full counts."""
     # The sample of a very large data set may hold little of a rare group.
     mates = np.maximum([panel.mates for panel in panels], n / players - 1)[:, None]
     influence = _influence(whole.score)
@@ -39,8 +41,8 @@ def group_repeats(
     for index, panel in enumerate(panels):
         if 1 < panel.players < len(panel.player):
             within = _influence(panel.score)
-            varies = within.any(axis=0)
-            found, possible = np.add((found, possible), varies * np.array(panel.likeness(within)))
+            tamed = within.clip(max=_MOST_INFLUENCE)
+            found, possible = np.add((found, possible), panel.likeness(tamed))
             compared += panel.players - 1
             if panel.players >= _ENOUGH_PLAYERS or len(panels) == 1:
                 own[index] = panel.clustering(within)
@@ -86,4 +88,4 @@ def _influence(score: Floats) -> Floats:
     cv = relative**2 / (2 * variance) - relative
     above = [score > ordered[int(level * (len(score) - 1))] for level in LEVEL_OF.values()]
     rank = np.searchsorted(ordered, score) + np.searchsorted(ordered, score, side="right")
-    return np.column_stack([relative, cv, *above, rank])
+    return np.column_stack([relative, cv, *above, rank / len(score)])

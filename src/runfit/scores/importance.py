@@ -67,7 +67,7 @@ class Mixture:
         masses = np.nan_to_num(softmax(log_masses), nan=1.0)
         kept = np.flatnonzero(masses > _NEGLIGIBLE)
         shares = np.maximum(masses[kept], _LEAST_SHARE)
-        return cls([parts[index] for index in kept], shares / shares.sum())
+        return cls([parts[int(index)] for index in kept], shares / shares.sum())
 
     def sample(self, rng: np.random.Generator, count: int) -> Floats:
         counts = rng.multinomial(count, self.shares)

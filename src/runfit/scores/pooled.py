@@ -17,6 +17,10 @@ from runfit.scores.tally import Tally
 _LEVEL_SCALE = 0.4
 _CV_SCALE = 0.15
 _LEAST_CV = 1e-9
+# See `pool`; set by simulating 100 groups of one to six runs.
+_CERTAIN = {"cv": 1.0, "mean": 0.85, "median": 0.75, "p90": 0.55}
+# In units of the spread: how far a gamma's quantiles are from a lognormal's, seen from one run.
+_EXTRAPOLATION_ERROR = 0.2
 _SHOWS_TAIL = 20  # runs in a group
 # The top 5% of runs hold 20% of the total for exponential scores, and 64% for lognormal(σ = 2).
 _HEAVY_SHARE = 1 / 3
@@ -88,7 +92,7 @@ def draw_pooled(
         # An error that all groups share says nothing about how they differ, nor averages out.
         common = (variance * repeats.shared / repeats.groups.effect)[scoring]
         own, fresh = variance[scoring] - common, noise.take(rng.permutation(draws), axis=1)
-        drawn = pool(estimate[scoring], own, scale * prior_width, fresh, rng)
+        drawn = pool(estimate[scoring], own, _CERTAIN[statistic], scale * prior_width, fresh, rng)
         drawn += np.sqrt(common)[:, None] * rng.standard_normal(draws)
         logs = np.full((len(scoring), draws), -np.inf)
         logs[scoring] = drawn.take(rng.permutation(draws), axis=1).clip(-200, 200)
@@ -98,18 +102,32 @@ def draw_pooled(
     log_cv[~scoring] = 0
     squared_cv = np.exp(2 * log_cv.mean(axis=1))
     # Student's allowance for the uncertain cv, to the first order.
-    cautious = squared_cv * np.exp(np.minimum(4.8 * log_cv.var(axis=1), 3))
-    log_mean = pooled("mean", *_mean_likelihood(groups, squared_cv, cautious), _LEVEL_SCALE)
+    # A large cv is less certain, but counts for less on a log scale.
+    cautious = squared_cv * np.exp(np.minimum(4.8 * log_cv.var(axis=1) / (1 + squared_cv), 4))
+    estimate, variance = _mean_likelihood(groups, squared_cv, cautious)
+    log_mean = pooled("mean", estimate, variance, _LEVEL_SCALE)
+    # The likelihood's correction for the bias of a log serves pooling. A group left alone keeps
+    # its own mean.
+    alone = np.minimum(log_mean[scoring].var(axis=1) / variance[scoring], 1) ** 2
+    log_mean[scoring] -= (alone * (estimate[scoring] - np.log(groups.mean[scoring])))[:, None]
 
     spread, drawn = np.sqrt(np.log1p(squared_cv)), {}
+    # The curve of a single run is all extrapolation, and as uncertain as the cv.
+    stretch = (np.sqrt(np.log1p(cautious)) / spread - 1) / groups.n**2
     for name in quantiles:
         each = zip(groups.tallies, spread, groups.repeats[name].groups.widened, strict=True)
         curves = np.array([groups.log_curve(tally, name, *given) for tally, *given in each])
+        estimate = curves.mean(axis=1)
+        curves += (curves - estimate[:, None]) * stretch[:, None]
+        # A curve's width rests on the gaps between some √n scores, and is itself uncertain.
+        variance = curves.var(axis=1) * (1 + 0.8 / np.sqrt(groups.n))
         # A quantile among tied scores is known exactly, but pooling needs some error.
-        estimate, variance = curves.mean(axis=1), np.maximum(curves.var(axis=1), 1e-14)
+        variance = np.maximum(variance, 1e-14)
         logs = pooled(name, estimate, variance, _LEVEL_SCALE)
         for j in np.flatnonzero(scoring):
             logs[j] += _departure_from_normal(logs[j], curves[j], variance[j])
+        # Extrapolation errs alike in all small groups, so their number does not make up for it.
+        logs += (_EXTRAPOLATION_ERROR * spread / groups.n)[:, None] * rng.standard_normal(draws)
         drawn[name] = groups.from_log(logs)
     cv = np.exp(log_cv)
     unreliable = _too_heavy(groups, cv) | groups.decided_by_one_run

@@ -23,26 +23,33 @@ _CENTRES = np.linspace(-4.2, 4.2, 13)  # in standard errors, given the scale
 
 
 def pool(
-    estimate: Floats, variance: Floats, prior_scale: float, noise: Floats, rng: np.random.Generator
+    estimate: Floats,
+    variance: Floats,
+    certain: float,
+    prior_scale: float,
+    noise: Floats,
+    rng: np.random.Generator,
 ) -> Floats:
     """Posterior draws, groups × draws, from standard normal `noise` of that shape.
 
     The population's centre has a flat prior, and its scale a half-Cauchy one with median
-    `prior_scale`.
+    `prior_scale`. The scale comes from the scatter that the variances leave unexplained, so
+    slightly overstated ones would hide real differences among many small groups. Only their
+    `certain` share counts for that.
     """
     if len(estimate) <= 1:
         return estimate[:, None] + np.sqrt(variance)[:, None] * noise
-    scales, centres, errors = _place_grid(estimate, variance, prior_scale)
+    scales, centres, errors = _place_grid(estimate, certain * variance, prior_scale)
     centres = centres[:, None] + errors[:, None] * _CENTRES
     log_density = [
-        np.log(_components(estimate, variance, row, scale).sum(axis=0)).sum(axis=1)
+        np.log(_components(estimate, certain * variance, row, scale).sum(axis=0)).sum(axis=1)
         for row, scale in zip(centres, scales, strict=True)
     ]
     weight = softmax(log_density + (_log_prior(scales, prior_scale) + np.log(errors))[:, None])
     rows, columns = np.divmod(resample(weight.ravel(), noise.shape[1]), len(_CENTRES))
 
     draws = np.empty_like(noise)
-    for row in np.unique(rows):
+    for row in map(int, np.unique(rows)):
         at = slice(*np.searchsorted(rows, [row, row + 1]))
         components = _components(estimate, variance, centres[row], scales[row])
         spread = scales[row] ** 2 * _WIDTHS[_choose(components, columns[at], rng)]

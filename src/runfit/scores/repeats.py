@@ -20,7 +20,8 @@ class Clustering:
     def widened(self) -> Floats:
         """The factor with which a normal 95% interval is as wide as Student's."""
         # Fewer degrees of freedom would widen an interval past any use.
-        return self.effect * (stdtrit(np.maximum(self.freedom, 1.5), 0.975) / Z_95) ** 2
+        student = stdtrit(np.maximum(self.freedom, 1.5), 0.975)
+        return self.effect * np.maximum(student / Z_95, 1.0) ** 2
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,9 @@ class Panel:
             return np.zeros(influence.shape[1]), np.zeros(influence.shape[1])
         products, mates = self._products(influence), self._sampled_mates
         visible = busy.pairs @ (1 + (mates - 2 * (busy.runs - 1)) / n)
-        return products * (n - 1) + self.mates, products * mates + visible
+        # Weighting by the variance keeps both sums free of bias, however small the panels.
+        weight = influence.var(axis=0, ddof=1)
+        return weight * (products * (n - 1) + self.mates), weight * (products * mates + visible)
 
     @property
     def _sampled_mates(self) -> float:
