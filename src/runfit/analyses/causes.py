@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from runfit.analyses.frames import codes, panel_of, stack
+from runfit.analyses.rows import INTERVAL
 from runfit.arrays import Floats, Ints, stream
 from runfit.labels import ALL
 from runfit.multiplicity import holm
@@ -23,25 +24,26 @@ from runfit.tallies.scores import ScoreTallies, label_column
 _MOST_ROWS = 30_000
 _ALWAYS_LISTED = 6  # causes that have a row even in a group where they never occur
 
-_GROUP = pl.Schema({"grouping": pl.String, "group": pl.String})
-_SHARE = pl.Schema(dict.fromkeys(("estimate", "lower", "upper"), pl.Float64))
-_CONTRAST = pl.Schema(dict.fromkeys(("elsewhere", "p_value", "p_holm"), pl.Float64))
-_TEST = {
-    "grouping": pl.String,
-    "runs": pl.Int64,
-    "statistic": pl.Float64,
-    "p_value": pl.Float64,
-    "samples": pl.Int64,
-    "status": pl.String,
-}
+_GROUP = {"grouping": str, "group": str}
+_CONTRAST = dict.fromkeys(("elsewhere", "p_value", "p_holm"), float)
+_TEST = pl.Schema(
+    {
+        "grouping": str,
+        "runs": int,
+        "statistic": float,
+        "p_value": float,
+        "samples": int,
+        "status": str,
+    }
+)
 _SCHEMAS = {
-    "causes": pl.Schema({"cause": pl.String, "n": pl.Int64, **_SHARE, "censored": pl.Boolean}),
+    "causes": pl.Schema({"cause": str, "n": int, **INTERVAL, "censored": bool}),
     "causes_by_group": pl.Schema(
-        {**_GROUP, "cause": pl.String, "n": pl.Int64, "runs": pl.Int64, **_SHARE, **_CONTRAST}
+        {**_GROUP, "cause": str, "n": int, "runs": int, **INTERVAL, **_CONTRAST}
     ),
-    "cause_tests": pl.Schema(_TEST),
-    "wins": pl.Schema({**_GROUP, "n": pl.Int64, "won": pl.Int64, **_SHARE, **_CONTRAST}),
-    "win_tests": pl.Schema(_TEST),
+    "cause_tests": _TEST,
+    "wins": pl.Schema({**_GROUP, "n": int, "won": int, **INTERVAL, **_CONTRAST}),
+    "win_tests": _TEST,
 }
 
 

@@ -73,8 +73,8 @@ def find_trends(tallies: ScoreTallies, *, seed: int) -> Tables:
             .select("day", "period", "cause", "score", "censored", "won", "player", "pair_weight")
         )
         lost = days.filter(pl.col("cause") != WON)
-        ranked = lost.group_by("cause").agg(pl.col("runs").sum())
-        ranked = ranked.sort("runs", "cause", descending=[True, False])["cause"]
+        totals = lost.group_by("cause").agg(pl.col("runs").sum())
+        ranked = totals.sort("runs", "cause", descending=[True, False])["cause"]
         leading = ranked.head(_MOST_CAUSES if tallies.cause else 0)
         trend.append(_means(days, sample))
         if len(leading):
@@ -112,7 +112,7 @@ def _without_strays(days: pl.DataFrame) -> pl.DataFrame:
 def _period(days: pl.DataFrame) -> str:
     """The shortest period that gives neither too many points, nor many thin ones."""
     counts = {name: days["day"].dt.truncate(every).n_unique() for name, every in _PERIODS.items()}
-    most = np.clip(days["runs"].sum() / _RUNS_PER_PERIOD, 30, _MOST_PERIODS)
+    most = np.clip(int(days["runs"].sum()) / _RUNS_PER_PERIOD, 30, _MOST_PERIODS)
     return next((name for name, count in counts.items() if count <= most), "month")
 
 

@@ -85,7 +85,7 @@ def share_design_effects(
 
     def per_cell(values: Floats | Ints) -> Floats:
         cell = home[owner] * categories + kind
-        return np.bincount(cell, values, groups * categories).reshape(groups, categories)
+        return np.bincount(cell, values, groups * categories).astype(float).reshape(groups, -1)
 
     pairs = weight * runs * (runs - 1)
     n, all_pairs, squared_runs = per_group(runs), per_group(pairs), per_group(runs**2)

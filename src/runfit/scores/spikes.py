@@ -57,7 +57,7 @@ class _Candidates:
 
 
 def find_spikes(course: Course, level: float, panel: Panel | None = None) -> list[Spike]:
-    """The clearest spikes, in order of score. Without any, one is found at most `level` of times."""
+    """The clearest spikes, in order of score. `level` bounds the chance of any false one."""
     found = _candidates(course)
     rows = np.arange(len(found.tries))
     z = found.z(rows)

@@ -1,0 +1,50 @@
+"""Simulated players, and the bookkeeping that the studies of causes, difficulty and trends share."""
+
+import numpy as np
+import polars as pl
+
+from runfit.tallies.reduce import tally_scores
+
+ROLES = {"cause", "player", "time", "censored", "won"}
+
+
+def busy_players(rng, runs, players):
+    """Each run's player. Activity is lognormal: the busiest tenth play about 40% of the runs."""
+    activity = rng.lognormal(0, 1, players)
+    return rng.choice(players, runs, p=activity / activity.sum())
+
+
+def draw_categories(rng, chances):
+    """A category per row of chances."""
+    return (rng.random((len(chances), 1)) > chances.cumsum(axis=1)[:, :-1]).sum(axis=1)
+
+
+def tallies_of(score, **columns):
+    """Columns that are None are left out; those that are no role are groupings."""
+    columns = {name: values for name, values in columns.items() if values is not None}
+    rows = pl.LazyFrame({"score": score, **columns}).with_columns(
+        pl.col(set(columns) - {"time", "censored", "won"}).cast(pl.String),
+        file=pl.lit("simulated"),
+        line=pl.int_range(pl.len()),
+    )
+    groups = [name for name in columns if name not in ROLES]
+    return tally_scores(rows, groups=groups, cause="cause" if "cause" in columns else None, seed=0)
+
+
+def covered(rows, truth):
+    return np.mean((rows["lower"].to_numpy() <= truth) & (truth <= rows["upper"].to_numpy()))
+
+
+def summarise(case, outcomes, targets):
+    """The study's rows for one case, from each replicate's outcomes by measure."""
+    return [
+        {
+            "case": case,
+            "measure": measure,
+            "value": float(np.mean([outcome[measure] for outcome in outcomes])),
+            "low": targets[measure][0],
+            "high": targets[measure][1],
+            "replicates": len(outcomes),
+        }
+        for measure in outcomes[0]
+    ]
