@@ -60,6 +60,7 @@ GEOMETRIC = {
     "list without zeros, sessions of 20": lambda rng: list_streaks(shots(rng, 50, 20, 6)),
     "list, 50 players, streaks stopped at 4": lambda rng: cut_short(rng, 50, 40, [4]),
     "list, 500 players, stopped at random": lambda rng: cut_short(rng, 500, 6, range(1, 9)),
+    "list, 3,000 players, streaks stopped at 4": lambda rng: cut_short(rng, 3_000, 6, [4]),
 }
 HOT_HAND = {
     "100 attempts": lambda rng, players: shots(rng, players, 100),
@@ -128,7 +129,7 @@ def hot_hand_rows(replicates, rng):
 def ability_rows(replicates, rng):
     for case, draw in POPULATIONS.items():
         covered = []
-        for _ in range(max(replicates // 4, 1)):
+        while len(covered) < 8 * replicates:
             abilities = draw(rng)
             attempts = rng.integers(5, 150, len(abilities))
             hits = rng.binomial(attempts, abilities)

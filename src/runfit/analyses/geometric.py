@@ -5,7 +5,7 @@ import polars as pl
 from runfit.arrays import stream
 from runfit.results import Tables
 from runfit.streaks.compositions import Blocks
-from runfit.streaks.geometric import check_lengths
+from runfit.streaks.geometric import check_hazards, check_lengths
 from runfit.tallies.streaks import StreakTallies
 
 _TEST = {
@@ -17,6 +17,10 @@ _TEST = {
     "samples": pl.Int64,
     "reason": pl.String,
 }
+# Limits on length leave a small error in each player's joined streaks, which adds up as players²
+# over streaks. These are the values at which it shows, for one fixed limit and for varied ones.
+_FIXED_LIMIT_SHOWS, _VARIED_LIMITS_SHOW = 5, 100
+_MANY_PLAYERS = 30
 _UNTESTABLE = "too few streaks, or too few successes, to arrange in different ways"
 
 
@@ -31,17 +35,32 @@ def check_geometric(tallies: StreakTallies, *, seed: int = 2011) -> Tables:
         expected=check.expected,
         sd=check.sd,
     )
-    tested = check.p_value is not None
+    p_value, method = check.p_value, "shuffles" if check.samples else "chi-square"
+    if p_value is not None:
+        p_value, method = _allow_for_limits(tallies, p_value, method)
     test = (
         int(counts.sum()),
         check.statistic,
         check.degrees,
-        check.p_value,
-        ("shuffles" if check.samples else "chi-square") if tested else None,
-        check.samples or None,
-        None if tested else _UNTESTABLE,
+        p_value,
+        None if p_value is None else method,
+        check.samples if p_value is not None and method == "shuffles" else None,
+        _UNTESTABLE if p_value is None else None,
     )
     return {
         "streak_lengths": lengths,
         "geometric_test": pl.DataFrame([test], schema=_TEST, orient="row"),
     }
+
+
+def _allow_for_limits(tallies: StreakTallies, p_value: float, method: str) -> tuple[float, str]:
+    if tallies.interrupted < _MANY_PLAYERS:
+        return p_value, method
+    player, excess, unfinished, counts = (column.to_numpy() for column in tallies.unjoined)
+    error = tallies.interrupted**2 / counts[~unfinished].sum()
+    by_hazards = check_hazards(player, excess, unfinished, counts), "hazards"
+    at_limit = counts[unfinished & (excess == excess.max())].sum() > counts[unfinished].sum() / 2
+    if at_limit and error > _FIXED_LIMIT_SHOWS:
+        return by_hazards
+    # Varied limits look like the ends of sessions, so a misfit must hold either way.
+    return max((p_value, method), by_hazards) if error > _VARIED_LIMITS_SHOW else (p_value, method)

@@ -54,12 +54,9 @@ def _surprise(records: Records, longest: Ints, shortest: int) -> pl.DataFrame:
     return pl.DataFrame({"longest": longest, **usual, "p_value": p_value, "p_holm": holm(p_value)})
 
 
-def _spaced(first: int, last: int) -> Ints:
-    return np.unique(np.linspace(first, last, _MOST_LENGTHS).round().astype(np.int64))
-
-
 def _distribution(everyone: Records, shortest: int) -> pl.DataFrame:
-    levels = _spaced(*everyone.quantiles(np.array([_RARE, 1 - _RARE]))[:, 0])
+    (first,), (last,) = everyone.quantiles(np.array([_RARE, 1 - _RARE]))
+    levels = np.arange(first, last + 1, (last - first) // _MOST_LENGTHS + 1)
     reach = {
         level: everyone.reach(np.array([level]))[0] for level in np.union1d(levels, levels + 1)
     }
@@ -90,6 +87,7 @@ def _ahead(ability: float, attempts: int) -> pl.DataFrame:
 
 
 def _reach(abilities: list[float], attempts: int) -> pl.DataFrame:
-    lengths = _spaced(1, longest_possible(attempts, max(abilities), 100 * _RARE))
+    last = longest_possible(attempts, max(abilities), 100 * _RARE)
+    lengths = np.unique(np.geomspace(1, last, 2 * _MOST_LENGTHS).round().astype(np.int64))
     summary = chance_of_streak(lengths, attempts, np.array(abilities)[:, None])
     return pl.DataFrame({"length": lengths, **dict(zip(_SUMMARY, summary, strict=True))})

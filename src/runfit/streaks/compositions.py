@@ -77,7 +77,7 @@ class Blocks:
         pairs = np.exp(log_reach(streaks, excess, sums[:, None])) @ (
             streaks * (streaks - 1.0) * blocks
         )
-        return mean, np.minimum.outer(mean, mean) + pairs[at] - (each * blocks) @ each.T
+        return mean, np.minimum.outer(mean, mean) + pairs[at] - np.dot(each * blocks, each.T)
 
     def draw(self, samples: int, rng: np.random.Generator) -> Ints:
         """Excesses split at random: samples × streaks."""

@@ -1,11 +1,12 @@
 """Whether streak lengths follow the geometric law, given each block's count and sum."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import chdtrc
 
-from runfit.arrays import Floats, Ints
+from runfit.arrays import Bools, Floats, Ints
 from runfit.streaks.compositions import Blocks
 
 MOST_CELLS = 12
@@ -13,6 +14,7 @@ SAMPLES = 1_999
 # Beyond this many streaks, in cells that expect `_LARGE_CELL` each, chi-square replaces sampling.
 MOST_SAMPLED = 1_000
 _LARGE_CELL, _SMALL_CELL = 20.0, 5.0
+_HAZARD_EDGES = (1, 2, 4, 2**62)
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,30 @@ def check_lengths(
     gaps = np.column_stack([(drawn >= edge).sum(axis=1) for edge in edges[1:]]) - free_mean[1:]
     exceedances = (((gaps @ whiten) ** 2).sum(axis=1) >= statistic * (1 - 1e-9) - 1e-9).sum()
     return GeometricCheck(*cells, statistic, degrees, (1 + exceedances) / (1 + SAMPLES), SAMPLES)
+
+
+def check_hazards(player: Ints, excess: Ints, unfinished: Bools, counts: Ints) -> float:
+    """A p-value for many players, whose streaks are cut short at limits unrelated to their luck.
+
+    The rate at which a streak ends later on is compared with that at which the player's other
+    streaks end at once. Each player's gaps have mean zero, and their spread gives the variance.
+    """
+
+    def total(values: Ints | Bools) -> Floats:
+        return np.bincount(player, values * counts).astype(np.float64)
+
+    attempts = excess + ~unfinished
+    others = total(attempts > 0) - 1
+    rate = total((excess == 0) & ~unfinished) / np.maximum(others, 1)
+    gaps = np.array(
+        [
+            total(~unfinished & (excess >= low) & (excess < high))
+            - rate * total(attempts.clip(low, high) - low)
+            for low, high in pairwise(_HAZARD_EDGES)
+        ]
+    )[:, others > 0]
+    weights, _, degrees, _ = np.linalg.lstsq(gaps.T, np.ones(gaps.shape[1]))
+    return float(chdtrc(degrees, max(weights @ gaps.sum(axis=1), 0))) if degrees else 1.0
 
 
 def _edges(blocks: Blocks, least: float) -> Ints:

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, gammaln
+from scipy.special import betainc, expit, gammaln, ndtri
 
-from runfit.arrays import LEVELS, Floats, Interval, Ints
+from runfit.arrays import LEVELS, Z_95, Floats, Interval, Ints
 from runfit.streaks.compositions import distinct_pairs
 from runfit.streaks.posterior import Betas
 
@@ -18,12 +18,13 @@ _SIDE = 32
 _NEGLIGIBLE = 12.0  # in log density, below the peak
 _MOST_ZOOMS = 12
 _MEAN_RANGE, _SIZE_RANGE = (-24.0, 24.0), (-14.0, 22.0)  # logit of the mean, log of α + β
+_FEW_RECORDS = 60  # with more, the population is known well enough that posteriors are near beta
 _BEST_WORK = 10_000  # distinct records × populations, in the probability of being best
 
 
 @dataclass(frozen=True)
 class Hierarchy:
-    players: Betas  # matched to each posterior's mean and variance
+    players: Betas  # matched to each posterior's mean and spread
     probability_best: Floats
     mean: Betas  # of the population, matched likewise
     sd: Interval  # of ability between players
@@ -35,21 +36,21 @@ def fit_hierarchy(hits: Ints, misses: Ints, prior: tuple[float, float]) -> Hiera
     alpha, beta = mean * size, expit(-logit) * size
 
     own_hits, own_misses, kind = distinct_pairs(hits, misses)
-    players = _matched(alpha + own_hits[:, None], beta + own_misses[:, None], weight)
+    mixtures = alpha + own_hits[:, None], beta + own_misses[:, None], weight
+    players = _matched(*mixtures)
+    if len(own_hits) <= _FEW_RECORDS:
+        players = _fitted_to_tails(players, *mixtures)
     # Players share the population, so they are independent only once it is given.
     count = int(np.clip(_BEST_WORK // len(own_hits), 3, 24))
     chosen = np.searchsorted(np.cumsum(weight), (np.arange(count) + 0.5) / count)
     best = [Betas(alpha[at] + hits, beta[at] + misses).probability_best() for at in chosen]
 
-    sd = np.sqrt(alpha * beta / (size + 1)) / size
-    order = np.argsort(sd, kind="stable")
-    levels = np.interp(LEVELS, np.cumsum(weight[order]) - weight[order] / 2, sd[order])
     points = 1e15  # a beta this concentrated stands for a single value
     return Hierarchy(
         Betas(players.alpha[kind], players.beta[kind]),
         np.mean(best, axis=0),
         _matched(mean[None] * points, expit(-logit)[None] * points, weight),
-        Interval(*levels.tolist()),
+        _spread(alpha * beta / size**2, log_size, weight),
     )
 
 
@@ -61,6 +62,24 @@ def _matched(alpha: Floats, beta: Floats, weight: Floats) -> Betas:
     variance = (hit * miss / (size + 1) + (hit - mean[:, None]) ** 2) @ weight
     matched_size = np.maximum(mean * rest / variance - 1, 1e-6)
     return Betas(mean * matched_size, rest * matched_size)
+
+
+def _fitted_to_tails(fit: Betas, alpha: Floats, beta: Floats, weight: Floats) -> Betas:
+    """Rescale each beta until its 95% interval holds 95% of the heavier-tailed mixture."""
+    for _ in range(2):
+        lower, upper = betainc(alpha, beta, fit.quantiles()[1:, :, None]) @ weight
+        factor = (ndtri((1 + upper - lower) / 2) / Z_95).clip(0.8, 1.1) ** 2
+        fit = Betas(fit.alpha * factor, fit.beta * factor)
+    return fit
+
+
+def _spread(most_variance: Floats, log_size: Floats, weight: Floats) -> Interval:
+    """The population's standard deviation, with each node spread over its step in size."""
+    step = np.diff(np.unique(log_size)).min()
+    within = step * (np.arange(_SIDE) + 0.5 - _SIDE / 2)[:, None] / _SIDE
+    sd = np.sqrt(most_variance * expit(within - log_size))
+    weights = np.broadcast_to(weight, sd.shape)
+    return Interval(*np.quantile(sd, LEVELS, weights=weights, method="inverted_cdf").tolist())
 
 
 def _log_posterior(

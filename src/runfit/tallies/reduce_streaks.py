@@ -14,6 +14,7 @@ from runfit.tallies.streaks import DEPTHS, SEQUELS, StreakTallies
 # share. The share allows for real streaks, which are never exactly geometric.
 _ZEROS_DEVIATIONS = 3.0
 _ZEROS_SHARE = 0.2
+_UNJOINED = {"player": pl.Int64, "excess": pl.Int64, "unfinished": pl.Boolean, "streaks": pl.Int64}
 
 
 def tally_streaks(
@@ -71,6 +72,8 @@ def _tally_attempts(frame: pl.DataFrame) -> StreakTallies:
         sessions=sessions,
         blocks=sessions.drop("player"),
         lengths=_histogram(np.append(zeros, length[hit])),
+        unjoined=pl.DataFrame(schema=_UNJOINED),
+        interrupted=0,
     )
 
 
@@ -95,6 +98,11 @@ def _tally_list(frame: pl.DataFrame, zeros_recorded: bool | None) -> StreakTalli
         .agg(streaks=pl.len().cast(pl.Int64), excess=pl.col("excess").sum())
         .drop("player")
     )
+    interrupted = int((still_open > unfinished[starts + streaks - 1]).sum())
+    recorded = pl.DataFrame({"player": player, "excess": excess, "unfinished": unfinished})
+    unjoined = (
+        recorded.filter(interrupted > 0).group_by(pl.all(), maintain_order=True).len("streaks")
+    )
     if zeros_recorded is None and zeros:
         _check_zeros(joined["excess"].to_numpy(), blocks, zeros, frame.height)
     return StreakTallies(
@@ -114,6 +122,8 @@ def _tally_list(frame: pl.DataFrame, zeros_recorded: bool | None) -> StreakTalli
         sessions=pl.DataFrame({"player": player[starts], "streaks": streaks, "excess": hits}),
         blocks=blocks,
         lengths=_histogram(joined["excess"].to_numpy()),
+        unjoined=unjoined.cast(pl.Schema(_UNJOINED)),
+        interrupted=interrupted,
     )
 
 

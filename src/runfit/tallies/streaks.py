@@ -37,6 +37,9 @@ class StreakTallies:
     blocks: pl.DataFrame
     # excess, streaks: how often each occurs in the blocks
     lengths: pl.DataFrame
+    # player, excess, unfinished, streaks: a list as recorded, if any streak was joined to another
+    unjoined: pl.DataFrame
+    interrupted: int  # players who went on after an unfinished streak
 
     @property
     def shortest(self) -> int:

@@ -48,6 +48,9 @@ def section(results: Results) -> Section | None:
         if test["samples"]
         else "the chi-square distribution"
     )
+    if test["method"] == "hazards":
+        source = "each player's rates of ending early and late in a streak"
+        paragraph += " Limits on length can distort these counts, which the p-value allows for."
     method = (
         "Counts of lengths, with an open last cell, are compared with their exact mean and "
         "covariance given the streaks and successes of each player and session. The p-value "
