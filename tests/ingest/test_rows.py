@@ -84,6 +84,10 @@ def test_conditions_match_alike_in_text_and_json(condition, kept):
     assert ingest(text, where={"x": condition}).rows["line"] == [n + 2 for n in kept]
 
 
+def test_a_control_character_beside_a_number_is_padding():
+    assert ingest(column("x", ["\x1f5", "6"]), where={"x": 5}).rows["line"] == [2]
+
+
 def test_a_range_of_dates_includes_its_last_day():
     text = column("at", ["2011-01-31T23:59:59", "1296518400", "2011-02-28 23:00", "2011-03-01"])
     where = {"at": {"min": "2011-02-01", "max": "2011-02-28"}}

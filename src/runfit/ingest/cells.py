@@ -89,7 +89,8 @@ class Spellings:
 
 
 def _number(cell: str) -> float | None:
-    if re.fullmatch(r"\s*[-+]?\d{1,30}\s*", cell):
+    cell = tidy(cell)
+    if re.fullmatch(r"[-+]?\d{1,30}", cell):
         return int(cell)  # exact, as ids outgrow a float
     try:
         return float(re.sub(r",(?!\d{3}\b)", ".", cell).replace(",", ""))
