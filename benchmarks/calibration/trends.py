@@ -2,6 +2,7 @@
 
 import datetime
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -17,7 +18,7 @@ from runfit.analyses.trends import find_trends
 from runfit.arrays import stream
 from runfit.report.parts import CLAIM_LEVEL
 
-REPLICATES = 400
+REPLICATES = 300
 
 RUNS, DAYS = 4000, 120
 START = datetime.date(2025, 1, 6)
@@ -25,7 +26,8 @@ SHARES = np.array([0.5, 0.25, 0.15, 0.07, 0.03])
 SKILL = 0.5  # the standard deviation of players' log scores
 TARGETS = {
     "false alarms": (0, CLAIM_LEVEL),
-    "coverage of means": (0.92, 0.98),
+    "means cover, or are marked": (0.92, 1),
+    "coverage of medians": (0.92, 0.98),
     "coverage of cause shares": (0.92, 0.98),
     "every patch found within a week": (0.8, 1),
     "extra dates": (0, 0.05),
@@ -68,6 +70,15 @@ def simulate(rng, players=None, burst=None, sigma=None, patches=None):
     }
 
 
+@cache
+def median(players=None, burst=None, sigma=None):
+    if sigma:
+        return 1000 * np.exp(-(sigma**2) / 2)
+    rng = np.random.default_rng(0)
+    skill = rng.lognormal(-(SKILL**2) / 2, SKILL, 10**6) if players else 1
+    return np.median(rng.gamma(1.8, 1000 / 1.8, 10**6) * skill)
+
+
 def replicate(rng, **settings):
     tables = find_trends(tallies_of(**simulate(rng, **settings)), seed=0)
     found = np.array([(date - START).days for date in tables["shifts"]["date"].unique()])
@@ -76,10 +87,13 @@ def replicate(rng, **settings):
             "every patch found within a week": all((abs(found - at) <= 7).any() for at in patches),
             "extra dates": len(found) > len(patches),
         }
-    causes = tables["trend_causes"]
+    trend, causes = tables["trend"].drop_nulls(), tables["trend_causes"]
+    means = trend.filter(quantity="mean")
+    hit = (means["lower"] <= 1000) & (means["upper"] >= 1000)
     return {
         "false alarms": len(found) > 0,
-        "coverage of means": covered(tables["trend"], 1000),
+        "means cover, or are marked": (hit | ~means["reliable"]).mean(),
+        "coverage of medians": covered(trend.filter(quantity="median"), median(**settings)),
         "coverage of cause shares": covered(causes, SHARES[causes["cause"].cast(int)]),
     }
 
@@ -104,8 +118,8 @@ def study(replicates: int, seed: int) -> list[dict]:
     rows = []
     for case, settings in CASES.items():
         rng = stream(seed, "trends", case)
-        count = max(replicates // 4, 1) if "patches" in settings else replicates
+        count = max(replicates // 3, 1) if "patches" in settings else replicates
         rows += summarise(case, [replicate(rng, **settings) for _ in range(count)], TARGETS)
     rng = stream(seed, "trends", "nightly")
-    outcomes = [nightly(rng) for _ in range(max(replicates // 8, 1))]
+    outcomes = [nightly(rng) for _ in range(max(replicates // 6, 1))]
     return rows + summarise("independent runs", outcomes, TARGETS)

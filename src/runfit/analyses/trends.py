@@ -6,14 +6,15 @@ from itertools import pairwise
 
 import numpy as np
 import polars as pl
-from scipy.special import gammaincinv
 
 from runfit.analyses.frames import codes, panel_of, stack
+from runfit.analyses.group_rows import interval_columns
 from runfit.analyses.rows import INTERVAL, Row, table_of
-from runfit.arrays import LEVELS, Floats
+from runfit.arrays import Floats
 from runfit.labels import ALL, WON
 from runfit.report.parts import CLAIM_LEVEL
 from runfit.results import Tables
+from runfit.scores.periods import period_means, period_medians
 from runfit.scores.shares import (
     beta_shares,
     expected_design_effects,
@@ -29,7 +30,9 @@ _RUNS_PER_PERIOD = 50
 _MOST_CAUSES = 12
 _FEWEST_TESTED = 20  # runs of a cause, or wins
 
-_TREND = pl.Schema({"period": datetime.date, "quantity": str, "n": int, **INTERVAL})
+_TREND = pl.Schema(
+    {"period": datetime.date, "quantity": str, "n": int, **INTERVAL, "reliable": bool}
+)
 _CAUSES = pl.Schema({"period": datetime.date, "cause": str, "n": int, **INTERVAL})
 _SHIFTS = {
     "date": datetime.date,
@@ -71,12 +74,13 @@ def find_trends(tallies: ScoreTallies, *, seed: int) -> Tables:
             )
             .join(days.select("day", "period").unique(), on="day", maintain_order="left")
             .select("day", "period", "cause", "score", "censored", "won", "player", "pair_weight")
+            .sort("player", maintain_order=True)  # which makes every later sort by player quick
         )
         lost = days.filter(pl.col("cause") != WON)
         totals = lost.group_by("cause").agg(pl.col("runs").sum())
         ranked = totals.sort("runs", "cause", descending=[True, False])["cause"]
         leading = ranked.head(_MOST_CAUSES if tallies.cause else 0)
-        trend.append(_means(days, sample))
+        trend += _scores(days, sample)
         if len(leading):
             causes.append(_shares(lost, sample.filter(~pl.col("won")), leading, len(ranked)))
         if tallies.moments["won"].sum():
@@ -116,35 +120,25 @@ def _period(days: pl.DataFrame) -> str:
     return next((name for name, count in counts.items() if count <= most), "month")
 
 
-def _means(days: pl.DataFrame, sample: pl.DataFrame) -> pl.DataFrame:
+def _scores(days: pl.DataFrame, sample: pl.DataFrame) -> list[pl.DataFrame]:
+    """Means of all runs, and medians of the sampled ones."""
     periods = days["period"].unique().sort()
     index = periods.search_sorted(days["period"]).to_numpy()
-    n, total, squares = (
+    sums = (
         np.bincount(index, days[name].to_numpy()) for name in ("runs", "total", "total_squares")
     )
-    mean = total / n
-    # The squared coefficient of variation. A short period rarely shows the tail, so it borrows
-    # that of the others.
-    own = np.maximum(squares / n / np.where(mean > 0, mean, np.inf) ** 2 - 1, 0)
-    common = n @ own / max(n.sum() - len(n), 1)
-    spread = np.maximum((n * own + 30 * common) / (n - 1 + 30), own)
+    n, total, squares = sums
     panel, at = panel_of(sample), periods.search_sorted(sample["period"]).to_numpy().astype(int)
-    if 1 < panel.players < sample.height:
-        relative = panel.score / np.where(mean > 0, mean, 1)[at]
-        correlation = implied_correlation(panel, panel.design_effect(relative[:, None]))
-        effect = expected_design_effects(panel, correlation, at, len(periods))[:, 0]
-        for (period,), rows in sample.group_by("period"):
-            place = periods.search_sorted(pl.Series([period]))[0]
-            found = panel_of(rows).design_effect(rows["score"].to_numpy())
-            effect[place] = max(effect[place], found)
-        spread *= effect
-    # The mean of gamma scores has this interval, which leans upward as heavy tails need.
-    shape = np.maximum(n / np.where(spread > 0, spread, np.nan), 0.5)
-    lower, upper = (mean * shape / gammaincinv(shape, level) for level in LEVELS[:0:-1])
-    ends = {"estimate": mean, "lower": lower, "upper": upper}
-    return pl.DataFrame({"period": periods, "n": n, **ends}, nan_to_null=True).with_columns(
-        quantity=pl.lit("mean")
-    )
+    means, steady = period_means(n, total, squares, panel, at)
+    sampled = np.bincount(at, minlength=len(periods))
+    medians = period_medians(panel, at, len(periods))
+    rows = periods.to_frame()
+    return [
+        rows.with_columns(*interval_columns(means), n=n, quantity=pl.lit("mean"), reliable=steady),
+        rows.with_columns(
+            *interval_columns(medians), n=sampled, quantity=pl.lit("median"), reliable=True
+        ).filter(sampled > 0),
+    ]
 
 
 def _shares(days: pl.DataFrame, sample: pl.DataFrame, names: pl.Series, kinds: int) -> pl.DataFrame:
@@ -182,7 +176,7 @@ def _win_rates(days: pl.DataFrame, sample: pl.DataFrame, *, exact: bool) -> pl.D
     """Without a cause column the days do not count wins, and the sample stands in for them."""
     sample = sample.with_columns(runs=1, cause=pl.when("won").then(pl.lit(WON)))
     rates = _shares(days if exact else sample, sample, pl.Series([WON]), 2)
-    return rates.with_columns(quantity=pl.lit("win_rate"), n="runs")
+    return rates.with_columns(quantity=pl.lit("win_rate"), n="runs", reliable=True)
 
 
 def _shifts(sample: pl.DataFrame, causes: pl.Series) -> list[Row]:

@@ -13,6 +13,7 @@ from runfit.formatting import percent
 from runfit.results import Results
 
 _CAUSES_COMPARED, _GROUPS_COMPARED = 6, 4
+_FEWEST_RUNS = 10
 _ENDS = ("estimate", "lower", "upper")
 _READING = "Dots are estimates and bars 95% intervals."
 
@@ -30,12 +31,15 @@ def charts(results: Results) -> Iterator[Chart]:
     for grouping in results.groupings:
         label = results.label(grouping)
         cells = results.tables["causes_by_group"].filter(pl.col("grouping") == grouping)
-        groups = cells["group"].n_unique()
-        if groups > 1 and causes.height > 1:
-            caption = f"The most common causes. {_READING} Arrows mark causes that never occurred."
-            if groups > _GROUPS_COMPARED:
-                caption += f" These are the {_GROUPS_COMPARED} largest of {groups:,} groups."
-            draw = partial(_by_group, cells, causes["cause"].head(_CAUSES_COMPARED), axis)
+        sizes = cells.unique("group").sort("runs", "group", descending=[True, False])
+        groups = sizes.filter(pl.col("runs") >= _FEWEST_RUNS)["group"].head(_GROUPS_COMPARED)
+        if len(groups) > 1 and causes.height > 1:
+            caption = (
+                f"The most common causes. {_READING} An arrow marks a cause that a group never met."
+            )
+            if sizes.height > len(groups):
+                caption += f" These are the {len(groups)} largest of {sizes.height:,} groups."
+            draw = partial(_by_group, cells, groups, causes["cause"].head(_CAUSES_COMPARED), axis)
             yield Chart(f"causes-{grouping}", "causes", f"How runs end, by {label}", caption, draw)
         rates = wins.filter(pl.col("grouping") == grouping)
         if rates.height > 1:
@@ -67,9 +71,7 @@ def _overall(causes: pl.DataFrame, title: str) -> Figure:
     return figure
 
 
-def _by_group(cells: pl.DataFrame, causes: pl.Series, title: str) -> Figure:
-    largest = cells.unique("group").sort("runs", "group", descending=[True, False])
-    groups = largest["group"].head(_GROUPS_COMPARED)
+def _by_group(cells: pl.DataFrame, groups: pl.Series, causes: pl.Series, title: str) -> Figure:
     shown = cells.filter(
         pl.col("group").is_in(groups.implode()), pl.col("cause").is_in(causes.implode())
     )

@@ -11,12 +11,13 @@ from matplotlib.figure import Figure
 
 from runfit.figures import style
 from runfit.figures.style import Chart
-from runfit.formatting import number, percent
+from runfit.formatting import percent
 from runfit.labels import ALL
 from runfit.results import Results
 
 _GROUPS_COMPARED = 4
-_POINTS = 200  # shared by the curves of a panel, to keep the file small
+_FEWEST_RUNS = 10
+_POINTS = 240  # shared by the curves of a panel, to keep the file small
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class _Course:
     def steps(self, rows: pl.DataFrame, before: float, curves: int) -> pl.DataFrame:
         """A step curve from the left end, with at most one step per small part of the axis."""
         space = np.geomspace if self.log else np.linspace
-        grid = space(self.low, self.high, _POINTS // max(curves // 2, 1))
+        grid = space(self.low, self.high, _POINTS // curves)
         kept = np.searchsorted(rows["score"].to_numpy(), grid, side="right") - 1
         rows = rows.select("score", "^(estimate|lower|upper)$")[np.unique(kept[kept >= 0])]
         start = pl.DataFrame(dict.fromkeys(rows.columns, before) | {"score": float(self.low)})
@@ -65,22 +66,24 @@ def charts(results: Results) -> Iterator[Chart]:
     for grouping in [ALL, *(name for name in results.groupings if name != results.cause)]:
         curves, risks = (rows.filter(pl.col("grouping") == grouping) for rows in (survival, hazard))
         sizes = curves.group_by("group").agg(pl.col("at_risk").max())
-        groups = sizes.sort("at_risk", "group", descending=[True, False])["group"]
+        large = sizes.filter((pl.col("at_risk") >= _FEWEST_RUNS) | (grouping == ALL))
+        groups = large.sort("at_risk", "group", descending=[True, False])["group"]
+        groups = groups.head(_GROUPS_COMPARED)
         spikes = results.tables["spikes"].filter(grouping == ALL)
-        draw = partial(
-            _difficulty, results, course, groups.head(_GROUPS_COMPARED), curves, risks, spikes
-        )
+        draw = partial(_difficulty, results, course, groups, curves, risks, spikes)
         if grouping == ALL:
             caption = (
                 "Above, the share of runs that get past each score. Below, the risk of dying for "
                 "a run that has got there, on a logarithmic axis: a level line is a game that "
                 "gets no harder. Shading gives 95% bands."
             ) + (" Triangles mark spikes." if spikes.height else "")
+            if "wins" in results.tables and results.tables["wins"].height:
+                caption += " A win ends a run at its score above, and is no death below."
             yield Chart("difficulty", "difficulty", "Survival and risk", caption, draw)
         elif len(groups) > 1:
             caption = "Where the 95% bands overlap, the groups may well be alike."
-            if len(groups) > _GROUPS_COMPARED:
-                caption += f" These are the {_GROUPS_COMPARED} largest of {len(groups):,} groups."
+            if sizes.height > len(groups):
+                caption += f" These are the {len(groups)} largest of {sizes.height:,} groups."
             title = f"Survival and risk by {results.label(grouping)}"
             yield Chart(f"difficulty-{grouping}", "difficulty", title, caption, draw)
     incidence = results.tables["incidence"]
@@ -111,7 +114,9 @@ def _difficulty(
         for axes, rows, label in ((above, curve, style.shorten(group, 22, 1)), (below, risk, None)):
             score, estimate, *band = rows.select("score", "estimate", "lower", "upper")
             axes.step(score, estimate, where="post", color=colour, ls=dashes, label=label)
-            axes.fill_between(score, *band, step="post", color=colour, alpha=0.17, lw=0)
+            axes.fill_between(
+                score, *band, step="post", color=colour, alpha=0.2 - 0.02 * len(groups), lw=0
+            )
     above.set(ylim=(0, 1.02), ylabel="Runs that get past")
     style.ticks(above.yaxis, percent)
     deadly = hazard.filter(pl.col("deaths") > 0)
@@ -122,8 +127,9 @@ def _difficulty(
         middle = (spike["start"] + spike["end"]) / 2
         below.plot(middle, 0.98, "v", color=style.RED, transform=below.get_xaxis_transform())
     per = 10.0 ** -np.ceil(np.log10(np.median(deadly["estimate"])) + 1) if deadly.height else 1.0
-    below.set_ylabel(style.shorten(f"Deaths per run and {results.amount(per)}", 20))
-    style.ticks(below.yaxis, lambda rate: number(rate * per))
+    unit = style.shorten(results.unit or "points", 12, 1)
+    below.set_ylabel(f"Risk of dying\nper {style.compact(per)} {unit}")
+    style.ticks(below.yaxis, lambda rate: percent(rate * per))
     course.apply(below)
     for axes in (above, below):
         axes.grid()

@@ -14,29 +14,47 @@ from runfit.formatting import percent
 from runfit.results import Results
 
 _CAUSES_SHOWN = 4
+_LENGTHS = {"day": "1d", "week": "1w", "month": "1mo"}
 
 
 def charts(results: Results) -> Iterator[Chart]:
     if "trend" not in results.tables or results.tables["trend"]["period"].n_unique() < 2:
         return
     period = results.tables["trend_span"]["period"].item()
-    caption = f"One point per {period}, drawn at its first day, with a 95% band."
+    caption = f"One point per {period}, with its 95% interval shaded."
+    if not _shows_means(results.tables["trend"]):
+        caption += " Means are left out, as a few very high scores decide them."
     if results.tables["shifts"].height:
         caption += " Upright lines mark shifts."
     yield Chart("trends", "trends", f"Runs by {period}", caption, partial(_trends, results))
 
 
+def _shows_means(trend: pl.DataFrame) -> bool:
+    reliable = trend.filter(pl.col("quantity") == "mean")["reliable"]
+    return 2 * reliable.sum() >= len(reliable)
+
+
 def _trends(results: Results) -> Figure:
-    trend, causes = results.tables["trend"], results.tables["trend_causes"]
-    means, wins = (trend.filter(pl.col("quantity") == name) for name in ("mean", "win_rate"))
-    leading = causes["cause"].unique(maintain_order=True).head(_CAUSES_SHOWN)
+    length = _LENGTHS[results.tables["trend_span"]["period"].item()]
+    start = pl.col("period").cast(pl.Datetime)
+    trend, causes = (
+        results.tables[name].with_columns(start, end=start.dt.offset_by(length))
+        for name in ("trend", "trend_causes")
+    )
+    wins = trend.filter(pl.col("quantity") == "win_rate")
+    shifted = results.tables["shifts"]["cause"].drop_nulls().reverse()
+    leading = pl.concat([shifted, causes["cause"]]).unique(maintain_order=True).head(_CAUSES_SHOWN)
     count = 1 + bool(wins.height) + (len(leading) > 1)
-    figure, panels = style.canvas(1.2 + 1.9 * count, rows=count)
-    _series(panels[0], means)
-    panels[0].set_ylabel(style.shorten(f"Mean {results.score_axis}", 20))
-    # The band of a period with a few runs would flatten everything else.
-    usual = means.select(pl.col("upper").fill_null(pl.col("estimate")).median()).item()
-    panels[0].set_ylim(0, 1.3 * max(usual, *means["estimate"]) or 1)
+    figure, panels = style.canvas(1.4 + 1.9 * count, rows=count)
+    names = ["median", "mean"] if _shows_means(trend) else ["median"]
+    for series, name in enumerate(names):
+        _series(panels[0], trend.filter(pl.col("quantity") == name), series, name)
+    panels[0].legend(loc="lower left", bbox_to_anchor=(0, 0.97), ncols=2)
+    panels[0].set_ylabel(style.shorten(results.score_axis, 20))
+    # The interval of a period with a few runs would flatten everything else.
+    shown = trend.filter(pl.col("quantity").is_in(names))
+    usual = shown.select(pl.col("upper").fill_null(pl.col("estimate")).median()).item()
+    panels[0].set_ylim(0, 1.25 * max(usual, *shown["estimate"]) or 1)
     style.ticks(panels[0].yaxis)
     if wins.height:
         _series(panels[1], wins)
@@ -46,7 +64,7 @@ def _trends(results: Results) -> Figure:
             rows = causes.filter(pl.col("cause") == cause)
             _series(panels[-1], rows, series, style.shorten(cause, 28))
         panels[-1].set_ylabel("Share of endings")
-        figure.legend(loc="outside lower center", ncols=2)
+        figure.legend(*panels[-1].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     for axes in panels[1:]:
         axes.set_ylim(0, min(axes.get_ylim()[1], 1.02))
         style.ticks(axes.yaxis, percent)
@@ -54,16 +72,19 @@ def _trends(results: Results) -> Figure:
         axes.grid(axis="y")
         for date in results.tables["shifts"]["date"].unique().sort():
             axes.axvline(date, color=style.INK, lw=1)
-    locator = AutoDateLocator(minticks=1, maxticks=7)
+    locator = AutoDateLocator(minticks=3, maxticks=7)
     panels[-1].xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
     return figure
 
 
 def _series(axes: Axes, rows: pl.DataFrame, series: int = 0, label: str | None = None) -> None:
-    period, estimate, *band = rows.select("period", "estimate", "lower", "upper")
-    colour = style.COLOURS[series]
-    marker = "osD^"[series] if rows.height <= 30 else ""
-    axes.plot(
-        period, estimate, marker=marker, ms=3, color=colour, ls=style.DASHES[series], label=label
-    )
-    axes.fill_between(period, *band, color=colour, alpha=0.17, lw=0)
+    colour, dashes = style.COLOURS[series], style.DASHES[series]
+    # A missing point after each stretch of periods keeps the line from bridging a gap.
+    gaps = rows.filter(pl.col("end") != pl.col("period").shift(-1)).select("end", period="end")
+    rows = pl.concat([rows, gaps], how="diagonal").sort("period")
+    middle = rows["period"] + (rows["end"] - rows["period"]) / 2
+    marker = "osD^"[series]
+    axes.plot(middle, rows["estimate"], marker=marker, ms=3, color=colour, ls=dashes, label=label)
+    edges = rows.select("period", "end").to_numpy().ravel()
+    band = (rows[name].to_numpy().repeat(2) for name in ("lower", "upper"))
+    axes.fill_between(edges, *band, color=colour, alpha=0.15, lw=0)

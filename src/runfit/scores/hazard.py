@@ -16,7 +16,7 @@ from runfit.scores.tally import Tally
 
 _MOST_BINS = 12
 _FEWEST_DEATHS = 10
-_MOST_TAIL_BINS = 6
+_MOST_HALVINGS = 6
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Hazard:
 def estimate_hazard(
     course: Course, panel: Panel | None = None, apart: list[tuple[int, int]] | None = None
 ) -> Hazard:
-    """Stretches hold about equal deaths, and fewer in the tail.
+    """Stretches hold about equal deaths, and fewer at both ends.
 
     Each range of cells in `apart` (first and one past the last) is a stretch of its own.
     """
@@ -113,9 +113,11 @@ def estimate_hazard(
 def _bin_ends(course: Course) -> Ints:
     total = course.deaths_before[-1]
     bins = int(np.clip(np.sqrt(total) / 2, 1, _MOST_BINS))
-    tail = total / bins / 2.0 ** np.arange(1, _MOST_TAIL_BINS + 1)
-    targets = np.append(total * np.arange(1, bins) / bins, total - tail[tail >= _FEWEST_DEATHS])
-    return np.unique(np.append(np.searchsorted(course.deaths_before, targets), len(course.values)))
+    small = total / bins / 2.0 ** np.arange(1, _MOST_HALVINGS + 1)
+    small = small[small >= _FEWEST_DEATHS]
+    targets = np.concatenate([small[:2], total * np.arange(1, bins + 1) / bins, total - small])
+    ends = np.append(np.searchsorted(course.deaths_before, targets), len(course.values))
+    return np.unique(ends[ends > 0])
 
 
 def _design_effects(panel: Panel | None, firsts: Floats, edges: Floats) -> Floats:

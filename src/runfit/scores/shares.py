@@ -19,7 +19,7 @@ class Shares:
 
 
 def dirichlet_shares(counts: Ints, design_effect: Floats | float = 1.0) -> Shares:
-    """Exact shares of the K categories along the last axis, under a Dirichlet(1/K) prior."""
+    """Shares of the K categories along the last axis, under a Dirichlet(1/K) prior."""
     return beta_shares(counts, counts.sum(axis=-1, keepdims=True), counts.shape[-1], design_effect)
 
 
@@ -32,17 +32,16 @@ def beta_shares(
     """
     if categories == 1:
         return Shares(*np.ones((3, *counts.shape)))
-    prior = 1 / categories
 
-    def quantile(level: float, effect: Floats | float) -> Floats:
+    def quantile(level: float, effect: Floats | float, prior: Floats | float) -> Floats:
         return betaincinv(counts / effect + prior, (totals - counts) / effect + 1 - prior, level)
 
-    estimate = quantile(LEVELS[0], 1.0)
-    return Shares(
-        estimate,
-        np.minimum(quantile(LEVELS[1], design_effect), estimate),
-        np.maximum(quantile(LEVELS[2], design_effect), estimate),
-    )
+    prior = 1 / categories
+    estimate = quantile(LEVELS[0], 1.0, prior)
+    lower = quantile(LEVELS[1], design_effect, prior)
+    # Among many categories the prior all but rules out an unseen one, so Jeffreys' bounds it.
+    upper = quantile(LEVELS[2], design_effect, np.where(counts > 0, prior, 0.5))
+    return Shares(estimate, np.minimum(lower, estimate), np.maximum(upper, estimate))
 
 
 def implied_correlation(panel: Panel, design_effect: Floats) -> Floats:

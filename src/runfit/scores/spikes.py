@@ -17,9 +17,8 @@ MOST_SPIKES = 20
 # The gentle top of a smooth curve is no spike: risk must be surely this many times either side's.
 _LEAST_RATIO = 1.5
 _FLANKS = (2, 16)  # the lengths of the two sides, in lengths of the stretch
-# Risk curves bend on a log scale. A stretch ends by this multiple of its start, and the side
-# after it by this multiple of its end.
-_WIDEST, _REACH = 4, 2
+# Smooth risks bend on a log scale, so a stretch, and the side after it, at most double the score.
+_REACH = 2
 _FEWEST_DEATHS = 3
 
 
@@ -88,7 +87,7 @@ def _candidates(course: Course) -> _Candidates:
     first, stop = deadly[position], deadly[position + np.repeat(sizes, counts) - 1] + 1
     tries = np.repeat(counts * len(sizes) * len(_FLANKS), counts)
     start, end = course.lower[first], course.upper[stop - 1]
-    kept = (end <= _WIDEST * start) & (
+    kept = (course.lower[stop - 1] <= _REACH * start) & (
         course.deaths_before[stop] - course.deaths_before[first] >= _FEWEST_DEATHS
     )
     first, stop, start, end, tries = (

@@ -1,5 +1,6 @@
 """What ends runs, and how often they are won."""
 
+import math
 from typing import Any
 
 import polars as pl
@@ -66,9 +67,11 @@ def _top_killer(causes: pl.DataFrame, among: str) -> str:
         return "Too few deaths share a recorded cause to tell what kills most."
     top = killers[0]
     text = f"The top killer is {quoted(top['cause'])}, which ends {_share(top)} of {among}"
-    if len(killers) > 1 and killers[1]["upper"] > top["lower"]:
-        rival = killers[1]
-        return f"{text}, but {quoted(rival['cause'])} ({percent(rival['estimate'])}) is close."
+    for rival in killers[1:]:
+        margin = math.hypot(top["estimate"] - top["lower"], rival["upper"] - rival["estimate"])
+        if top["estimate"] - rival["estimate"] < margin:
+            runner_up = f"{quoted(rival['cause'])} ({percent(rival['estimate'])})"
+            text += f", though its lead over {runner_up} may be chance"
     return text + "."
 
 
@@ -106,7 +109,7 @@ def _compare(results: Results, tests_name: str, cells_name: str, subject: str) -
     widest = clear.sort(gap > 0, gap.abs(), maintain_order=True).row(-1, named=True)
     what = f"{quoted(widest['cause'])} accounts for" if "cause" in widest else "it is"
     return (
-        f"{claim}: for {quoted(widest['group'])} {what} {_share(widest)}, against "
+        f"{claim}: for {quoted(widest['group'])}, {what} {_share(widest)}, against "
         f"{percent(widest['elsewhere'])} elsewhere.",
         " ".join(sentences),
     )
