@@ -11,7 +11,7 @@ from runfit.results import Tables
 from runfit.scores.families import FAMILIES
 from runfit.scores.fitting import Fit, fit_family
 from runfit.scores.obstacles import checks
-from runfit.scores.obstacles.endings import without_wins
+from runfit.scores.obstacles.endings import Endings, without_wins
 from runfit.scores.obstacles.estimates import Estimates, estimate
 from runfit.scores.obstacles.search import NARROWEST, Peak, finish, profile, search
 from runfit.scores.tally import Tally
@@ -19,6 +19,8 @@ from runfit.tallies.scores import ScoreTallies
 
 REJECTION_LEVEL = 0.01
 _MOST_STEPS = 1e12
+# In mean distances from the floor to a death. A constant risk would let 2 runs in a billion by.
+_HIGHEST_FLOOR = 20
 _LISTED_DROP = 50.0
 
 _STATUS = {"status": str, "reason": str}
@@ -81,6 +83,9 @@ def _reason_to_skip(tally: Tally) -> str | None:
             f"it takes at least {checks.FEWEST_DEATHS} deaths "
             f"at {checks.FEWEST_SCORES} different scores"
         )
+    endings = Endings.of(tally, tally.resolution)
+    if endings.floor > _HIGHEST_FLOOR * endings.exposure / endings.deaths.sum():
+        return "min_score is so high that it hides nearly all of the process"
     return None
 
 

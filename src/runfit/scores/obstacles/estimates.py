@@ -45,7 +45,8 @@ def estimate(best: Peak, peaks: list[Peak], panel: Panel | None) -> Estimates:
         margin = Z_95 * local.standard_error(np.array(slope))
         values = [other[name] for other in others]
         ends = np.array([value, min(values) - margin, max(values) + margin])
-        known = margin < 50 and (determined or name not in ("spacing", "death_chance"))
+        known = margin < 50 and not best.at_limit
+        known &= determined or name not in ("spacing", "death_chance")
         quantities[name] = Interval(*map(float, _unscaled(name, ends))) if known else None
     return Estimates(quantities, rivals, effect)
 

@@ -16,6 +16,7 @@ _NARROWEST_RIPPLED = 3.0
 # Ripples are down to a tenth at this many obstacles per step of spacing.
 _RIPPLED_OBSTACLES = 0.15
 _MOST_OBSTACLES = 2_000
+_HOPELESS = 40.0
 _MOST_TERMS, _FEWEST_SCORES = 1_200_000, 20
 
 
@@ -24,11 +25,14 @@ class Screen:
     spacings: Floats  # in steps
     ripples: Floats  # the log-likelihood that ripples add, whatever the risk
     profile: Floats  # with the rest of a constant risk's, up to a constant
+    used: int  # how many of the lowest death scores it looked at
 
     def peaks(self, heights: Floats, most: int) -> Ints:
-        """The highest local maxima of `ripples` or `profile`."""
+        """The highest local maxima of `ripples` or `profile`, less the hopeless ones."""
         padded = np.r_[np.inf, heights, -np.inf]
         found = np.flatnonzero((heights > padded[:-2]) & (heights >= padded[2:]))
+        halfway = (heights[0] + heights.max()) / 2
+        found = found[heights[found] > halfway - _HOPELESS]
         return found[np.argsort(-heights[found], kind="stable")[:most]]
 
 
@@ -54,7 +58,33 @@ def screen(endings: Endings, most_scores: int) -> Screen:
     deaths = endings.deaths.sum()
     chance = np.minimum(deaths * spacings / endings.exposure, 1 - 1e-9)
     smooth = deaths * (1 / chance - 1) * np.log1p(-chance)
-    return Screen(spacings, ripples, ripples + smooth)
+    return Screen(spacings, ripples, ripples + smooth, used)
+
+
+def lock_on(endings: Endings, used: int, spacing: float) -> tuple[float, float] | None:
+    """Where scores sit in clusters far apart: their spacing, and the standard error of its log.
+
+    Such a peak is far narrower than the grid, on which whole fractions of it look as good.
+    """
+    score, deaths = endings.middles, endings.deaths
+    noise = np.sqrt(score + (endings.beyond - endings.first) ** 2 / 12)
+    if noise[used - 1] > spacing / 10:
+        return None
+
+    def refined(spacing: float, count: int) -> float:
+        obstacles = np.maximum(np.rint(score[:count] / spacing), 1)
+        return max(np.average(score[:count] / obstacles, weights=deaths[:count] * obstacles), 1.0)
+
+    # Each estimate is close enough to count the obstacles behind scores twice as high.
+    count, clear = used, max(used, int(np.searchsorted(noise, spacing / 10)))
+    while count < clear:
+        spacing = refined(spacing, count)
+        count = min(max(count + 1, int(np.searchsorted(score, 2 * score[count - 1]))), clear)
+    spacing = refined(refined(spacing, count), count)
+    most = int(np.clip(widest_spacing(endings) / spacing, 1, _MOST_OBSTACLES))
+    multiples: Floats = spacing * np.arange(1, most + 1, dtype=np.float64)[:, None]
+    best = _ripples(endings, min(count, 200), multiples, np.zeros(multiples.shape)).argmax()
+    return float(multiples[best, 0]), float((deaths * (score + 1))[:count].sum() ** -0.5)
 
 
 def _grid(highest: float, widest: float) -> Floats:

@@ -9,7 +9,7 @@ from runfit.arrays import Floats
 from runfit.scores.obstacles.endings import Course, Endings, in_steps, possible_steps
 from runfit.scores.obstacles.mixture import reaching
 from runfit.scores.obstacles.risk import Risk
-from runfit.scores.obstacles.screen import Screen, screen, widest_spacing
+from runfit.scores.obstacles.screen import Screen, lock_on, screen, widest_spacing
 from runfit.scores.optimise import maximise
 from runfit.scores.tally import Tally
 
@@ -41,6 +41,12 @@ class Peak:
         """The spacing in the units of the scores."""
         return self.spacing * self.endings.step
 
+    @property
+    def at_limit(self) -> bool:
+        """Whether the risk ran off to the end of what the search allows."""
+        steep = np.abs(self.point[1:2]) > 3 * _LOG_STEEPEST_RAMP
+        return bool(steep.any() or np.abs(self.point).max() >= _BOUND)
+
     def log_reach(self, scores: Floats) -> Floats:
         """The log of the chance to reach each of these rising scores."""
         mixture = reaching(in_steps(scores, self.endings.step), self.spacing)
@@ -65,8 +71,14 @@ def search(tally: Tally, candidates: int = 10) -> Search:
         found = screens[step] = screen(whole, KEPT_SCORES)
         gaps = np.gradient(np.log(found.spacings))
         by_ripples = found.peaks(found.ripples, candidates // 2)
+        starts: list[float] = []
         for at in dict.fromkeys([*found.peaks(found.profile, candidates), *by_ripples]):
-            summit = climb(tune(endings, found.spacings[at]), gaps[at] / 2)
+            spacing = found.spacings[at]
+            spacing, stride = lock_on(whole, found.used, spacing) or (spacing, gaps[at] / 2)
+            if any(abs(np.log(spacing / start)) < stride for start in starts):
+                continue
+            starts.append(spacing)
+            summit = climb(tune(endings, spacing), stride)
             summits.append(summit)
             rippled += [summit] if at in by_ripples else []
         limits.append(tune(endings, NARROWEST))
@@ -89,9 +101,12 @@ def finish(peak: Peak, tally: Tally) -> Peak:
     if len(peak.point) == 1:
         peak = replace(tune(whole, peak.spacing), width=peak.width)
         return climb(peak, peak.width / 8) if peak.width else peak
-    # With three parameters to tune at each spacing, the climb stays on the pooled endings.
+    # Tuning three parameters at each spacing is affordable only on the pooled endings.
     peak = climb(peak, peak.width) if peak.width else peak
-    return replace(tune(whole, peak.spacing, peak.point), width=peak.width)
+    final = replace(tune(whole, peak.spacing, peak.point), width=peak.width)
+    if peak.width and len(whole.runs) > len(peak.endings.runs):
+        return climb(final, peak.width / 2, hold_risk=True)
+    return final
 
 
 def tune(endings: Endings, spacing: float, start: Floats | None = None) -> Peak:
@@ -106,12 +121,15 @@ def tune(endings: Endings, spacing: float, start: Floats | None = None) -> Peak:
     return Peak(endings, spacing, found.point[0], float(found.value[0]), bool(found.converged[0]))
 
 
-def climb(peak: Peak, stride: float) -> Peak:
+def climb(peak: Peak, stride: float, *, hold_risk: bool = False) -> Peak:
     """The nearest summit of the profile likelihood, by parabolas in the log spacing."""
     widest, width = widest_spacing(peak.endings), None
 
     def moved(by: float) -> Peak:
         spacing = float(np.clip(peak.spacing * np.exp(by), NARROWEST, widest))
+        if hold_risk:
+            value = float(Course.of(peak.endings, spacing)(peak.risk))
+            return replace(peak, spacing=spacing, log_likelihood=value)
         return tune(peak.endings, spacing, peak.point if len(peak.point) > 1 else None)
 
     for _ in range(12):
