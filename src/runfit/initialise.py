@@ -14,7 +14,7 @@ from runfit.ingest.settings import ROLES
 
 _CONFIG, _SNAKEFILE = Path("config.yaml"), Path("Snakefile")
 _PROFILE = Path("profiles/default/config.yaml")
-_STUB = 'from runfit import WORKFLOW\n\n\nconfigfile: "config.yaml"\n\n\ninclude: WORKFLOW\n'
+_STUB = Path(WORKFLOW).with_name("stub.smk").read_text(encoding="utf-8")
 
 _ROLE_HELP = {
     "score": "each run's score",

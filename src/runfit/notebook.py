@@ -13,8 +13,8 @@ import polars as pl
 from runfit.errors import InputError
 from runfit.ingest.collect import collect
 from runfit.ingest.parse import parse_file
-from runfit.ingest.settings import ParseSettings
-from runfit.planning.config import ROLES, load_config
+from runfit.ingest.settings import ROLES, ParseSettings
+from runfit.planning.config import load_config
 from runfit.planning.sources import expand
 from runfit.storage import scan_rows
 from runfit.tallies.reduce import tally_scores

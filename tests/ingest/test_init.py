@@ -5,6 +5,7 @@ import pytest
 import yaml
 from click.testing import CliRunner
 from ingest.harness import ingest
+from project import CHECKOUT
 
 from runfit.initialise import init
 from runfit.planning.config import load_config
@@ -60,12 +61,7 @@ def test_it_writes_three_files_and_says_what_it_guessed():
     result = run("Points,Killed By,userId,player_level\n10,rat,a,3\n20,bat,b,4\n")
     assert "{score: Points, cause: Killed By, player: userId}" in result.output
     assert "not used: player_level" in result.output
-    statements = [line for line in Path("Snakefile").read_text().splitlines() if line]
-    assert statements == [
-        "from runfit import WORKFLOW",
-        'configfile: "config.yaml"',
-        "include: WORKFLOW",
-    ]
+    assert Path("Snakefile").read_text() == (CHECKOUT / "Snakefile").read_text()
     assert "cores" in yaml.safe_load(Path("profiles/default/config.yaml").read_text())
 
 

@@ -1,8 +1,9 @@
 import fcntl
 import json
+import sys
 
 import polars as pl
-from project import lengths, streaks
+from project import CHECKOUT, RUNFIT, lengths, streaks
 
 from benchmarks import faults
 
@@ -78,3 +79,16 @@ def test_a_wrong_config_ends_with_its_cause(project):
 
 def test_kills_leave_latest_whole_and_the_next_run_clean(tmp_path):
     assert faults.survive_kills(tmp_path, kills=4, seed=1) == 4
+
+
+def test_the_cron_line_is_silent_unless_the_run_fails(project):
+    line = (CHECKOUT / "examples/scheduling/crontab").read_text().splitlines()[-1]
+    command = line.split(maxsplit=5)[5].replace("/srv/runs", str(project.folder))
+    as_cron = ["env", "-i", f"HOME={project.folder}", "PATH=/usr/bin:/bin", "sh", "-c", command]
+    (project.folder / ".venv").symlink_to(sys.prefix)
+    project.write("runs.csv", lengths(3, 1, 2, 5))
+    project.run(RUNFIT, "init", "runs.csv")
+    assert project.run(*as_cron) == ""
+    assert (project.results / "history/latest/index.html").exists()
+    (project.folder / "runs.csv").unlink()
+    assert "No file matches" in project.run(*as_cron)

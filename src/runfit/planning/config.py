@@ -12,6 +12,7 @@ import jsonschema
 import yaml
 
 from runfit.errors import InputError
+from runfit.ingest.settings import ROLES
 from runfit.labels import ALL
 
 Settings = dict[str, Any]
@@ -20,12 +21,6 @@ SCHEMA = yaml.safe_load(
     files("runfit").joinpath("workflow/schemas/config.schema.yaml").read_bytes()
 )
 
-# The first role of each kind is required.
-ROLES = {
-    "scores": ("score", "cause", "player", "time"),
-    "streaks": ("length", "player", "unfinished"),
-    "attempts": ("made", "player", "session", "order"),
-}
 _KIND_KEYS = {
     ("scores",): (
         *("groups", "published", "censored", "won", "resolution", "min_score", "max_score"),

@@ -3,23 +3,33 @@
 from runfit.report.parts import Section
 from runfit.report.sections import (
     ability,
+    causes,
+    difficulty,
     distribution,
     geometric,
+    groups,
     hot_hand,
     longest,
     outliers,
+    published,
     quality,
+    trends,
 )
 from runfit.results import Results
 
 _TOPICS = (
     distribution,
+    groups,
+    causes,
+    difficulty,
     outliers,
+    trends,
     ability,
     hot_hand,
     geometric,
     longest,
     quality,
+    published,
 )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from runfit.files import CAPTIONS
+from runfit.ingest.names import name_key
 from runfit.report.parts import Section
 from runfit.report.templating import render
 from runfit.results import Results
@@ -56,13 +57,9 @@ def _shown_config(config: dict[str, Any]) -> dict[str, str]:
     def shown(key: str, value: Any) -> str:
         if player and key in ("where", "won", "recode"):
             value = {
-                column: "(not shown)" if _letters(column) == _letters(player) else rule
+                column: "(not shown)" if name_key(column) == name_key(player) else rule
                 for column, rule in value.items()
             }
         return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
     return {key: shown(key, value) for key, value in config.items() if value not in ("", [], {})}
-
-
-def _letters(column: str) -> str:
-    return "".join(filter(str.isalnum, column.casefold()))

@@ -134,14 +134,13 @@ def _days(rows: pl.LazyFrame, cause: pl.Expr, n: int, highest: float) -> pl.Data
 
 
 def _extremes(rows: pl.LazyFrame, overall: pl.DataFrame) -> pl.DataFrame:
-    """The highest runs; of equal ones, the first in path and line order."""
+    """The highest runs; of equal ones, the first."""
     higher = pl.col("runs").cum_sum(reverse=True) - pl.col("runs")
-    order, descending = ["score", "file", "line"], [True, False, False]
     return (
         rows.drop("player", "time", strict=False)
         .filter(pl.col("score") >= overall.filter(higher < _EXTREMES)["low"][0])
         .with_columns(pl.col("file").cast(pl.String))
-        .sort(order, descending=descending)
+        .sort("score", descending=True, maintain_order=True)
         .head(_EXTREMES)
         .collect(engine="streaming")
     )

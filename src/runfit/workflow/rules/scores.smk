@@ -124,28 +124,64 @@ rule vary_priors:
 
 
 rule estimate_causes:
+    """Shares of causes and wins, overall and per group."""
+    input:
+        TALLIES,
     output:
-        "estimate_causes",
+        tables("causes", "causes_by_group", "cause_tests", "wins", "win_tests"),
+    log:
+        logged("estimate_causes"),
+    params:
+        job=analysis("causes:estimate_causes", "seed"),
     shell:
-        "false"
+        RUN
 
 
 rule trace_difficulty:
+    """Survival, hazard and incidence curves, and stretches of high risk."""
+    input:
+        TALLIES,
     output:
-        "trace_difficulty",
+        tables("survival", "incidence", "hazard", "spikes"),
+    log:
+        logged("trace_difficulty"),
+    params:
+        job=analysis("difficulty:trace_difficulty", "seed"),
     shell:
-        "false"
+        RUN
 
 
 rule fit_obstacles:
+    """Fit the obstacle process and its extensions."""
+    input:
+        TALLIES,
     output:
-        "fit_obstacles",
+        tables(
+            "obstacles",
+            "obstacle_peaks",
+            "obstacle_profile",
+            "obstacle_models",
+            "obstacle_risk",
+            "cause_independence",
+            "encounters",
+        ),
+    log:
+        logged("fit_obstacles"),
+    params:
+        job=analysis("obstacles:fit_obstacles", "obstacle_frequencies", "seed"),
     shell:
-        "false"
+        RUN
 
 
 rule find_trends:
+    """Means and cause shares over time, and their shifts."""
+    input:
+        TALLIES,
     output:
-        "find_trends",
+        tables("trend", "trend_causes", "shifts", "trend_span"),
+    log:
+        logged("find_trends"),
+    params:
+        job=analysis("trends:find_trends", "seed"),
     shell:
-        "false"
+        RUN

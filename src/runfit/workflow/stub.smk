@@ -1,0 +1,12 @@
+from runfit import WORKFLOW
+
+
+configfile: "config.yaml"
+
+
+include: WORKFLOW
+
+
+rule default:
+    input:
+        rules.all.input,
