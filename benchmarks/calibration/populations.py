@@ -1,7 +1,8 @@
-"""Simulated players, and the bookkeeping that the studies of causes, difficulty and trends share."""
+"""Simulated players, and bookkeeping, for the studies of causes, difficulty and trends."""
 
 import numpy as np
 import polars as pl
+from scipy.stats import binom
 
 from runfit.tallies.reduce import tally_scores
 
@@ -48,3 +49,14 @@ def summarise(case, outcomes, targets):
         }
         for measure in outcomes[0]
     ]
+
+
+def misses(rows):
+    """The rows of a short study that miss their target by more than chance explains."""
+
+    def plausible(row):
+        nearest = np.clip(row["value"], row["low"], row["high"])
+        count, n = row["value"] * row["replicates"], row["replicates"]
+        return min(binom.cdf(np.ceil(count), n, nearest), binom.sf(count - 1, n, nearest)) > 0.002
+
+    return [row for row in rows if not plausible(row)]

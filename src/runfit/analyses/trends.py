@@ -85,7 +85,7 @@ def find_trends(tallies: ScoreTallies, *, seed: int) -> Tables:
             causes.append(_shares(lost, sample.filter(~pl.col("won")), leading, len(ranked)))
         if tallies.moments["won"].sum():
             trend.append(_win_rates(days, sample, exact=bool(tallies.cause)))
-        before = sample.group_by("day").len().sort("day")["len"].cum_sum()
+        before = sample.group_by("day").len().sort("day")["len"].cast(int).cum_sum()
         reason = f"A shift needs {FEWEST_RUNS} runs before some date and {FEWEST_RUNS} from it on."
         if before.is_between(FEWEST_RUNS, sample.height - FEWEST_RUNS).any():
             shifts, reason = _shifts(sample, leading), ""
