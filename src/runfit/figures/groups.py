@@ -43,7 +43,7 @@ def charts(results: Results) -> Iterator[Chart]:
         if means.height > MOST_ROWS:
             reading += f" These are the {MOST_ROWS} largest of {means.height:,} groups."
 
-        caption = f"{reading} Dashed lines mark all runs together. "
+        caption = f"{reading} A dashed line marks all runs together. "
         if level == "median":
             caption += "Half of a group's runs pass its median, and one in ten its 90th percentile."
         else:
@@ -108,7 +108,7 @@ def _draw(
         for series, model in enumerate(models):
             shift = (series - 0.5) * 0.34 * paired
             intervals(axes, *ends[series].T, series=series, shift=shift, label=model)
-        if quantity not in ("shape", "rate") and not paired:
+        if quantity in ("mean", "median", "p90") and not paired:
             for whole in estimates(results, ALL, quantity)["estimate"].drop_nulls():
                 axes.axvline(whole, color=GREY, lw=1, ls="--", zorder=0)
         _scale_axis(axes, ends, paired)

@@ -14,7 +14,7 @@ from runfit.arrays import LEVELS, Floats
 from runfit.scores.gamma_posterior import QUANTITIES, VAGUE, GammaSums, most_likely_shape
 from runfit.scores.importance import Mixture, Student, effective_draws, laplace, resample
 
-DRAWS = 12_000
+DRAWS = 20_000
 
 # Up to this many groups, one drawn shape per group stands in for the integral over it. Beyond,
 # the noise of so many draws would swamp the weights, and quadrature takes over.

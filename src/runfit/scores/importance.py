@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from runfit.arrays import Floats, Ints
 
-_FREEDOM = 6
+_FREEDOM = 4
 _WIDEST = 3.0  # the scale given to a direction in which the peak is flat
 _STEP = 0.01  # of finite differences
 _NEGLIGIBLE = 1e-6  # a peak's share of the mass
@@ -53,6 +53,7 @@ class Student:
         trust = 1 / (1 + 5 / effective_draws(weight))
         centre = self.centre + trust * (weight @ point - self.centre)
         spread = (point - centre).T * weight @ (point - centre)
+        # A t is wider than its scale matrix, but should stay wider than its target.
         scale = trust * 0.85 * spread + (1 - trust) * self.root @ self.root.T
         return replace(self, centre=centre, root=np.linalg.cholesky(scale))
 
