@@ -16,13 +16,15 @@ from runfit.scores.tally import Tally
 
 _CELLS_PER_RUN = 4
 # Cells to measure distances on, and wider ones to refit on: for a full test and a sequential one.
-_FULL_CELLS, _QUICK_CELLS = (384, 40), (96, 24)
+_FULL_CELLS, _QUICK_CELLS = (320, 28), (96, 24)
 # A sequential test stops once both statistics have been exceeded this often (Besag and Clifford).
 _ENOUGH_EXCEEDANCES = 10
 _FIRST_BATCH, _LARGEST_BATCH = 49, 500
 _LEAST_CONVERGED = 0.8
 # Steps are negligible when none holds more than this much of the K/S distance's own noise.
-_FINE_STEP = 0.03
+_FINE_STEP = 0.012
+# Seen at intervals, a random walk peaks lower by this many sds of an interval (Siegmund).
+_SHORTFALL = 0.5826
 
 
 @dataclass(frozen=True)
@@ -48,17 +50,22 @@ def refitted_test(
     alive = alive[np.searchsorted(tally.values, edges)]
     followed = followed[np.searchsorted(tally.values, edges - tally.resolution)]
     observed = _distances(fitted, alive, followed, tally.n)
+    fine = _has_fine_steps(fit)
+    ks, ad = _statistics(fit, float(observed[1]), fine=fine)
+    if fine and not tally.censored.any():
+        # The usual shortfall spares the p-value the luck of where the edges fall.
+        cell = np.average(shares := -np.diff(fitted), weights=shares**2)
+        observed[0] = ks - max(_SHORTFALL * np.sqrt(cell / tally.n) - 1 / (6 * tally.n), 0)
 
     exceedances, drawn, converged = np.zeros(2, dtype=np.int64), 0, 0
     while drawn < samples and not (sequential and exceedances.min() >= _ENOUGH_EXCEEDANCES):
         batch = _FIRST_BATCH if sequential and not drawn else _LARGEST_BATCH
         ended, censored = _simulate(fitted, followed, tally.n, min(batch, samples - drawn), rng)
-        distances, settled = _refit(fit, edges, wide_cells, ended, censored)
+        distances, settled = _refit(fit, edges, fitted, wide_cells, ended, censored)
         exceedances += (~(distances < observed * (1 - 1e-6))).sum(axis=0)
         drawn, converged = drawn + len(ended), converged + settled
     if converged < _LEAST_CONVERGED * drawn:
         return NoFit("failed", f"only {converged} of {drawn} simulated samples could be refitted")
-    ks, ad = _statistics(fit, float(observed[1]))
     p_ks, p_ad = (1 + exceedances) / (1 + drawn)
     return FitTest((ks, ad), (float(p_ks), float(p_ad)), textbook_p_value(ks, tally.n), drawn)
 
@@ -84,6 +91,9 @@ def product_limits(ended: Ints, censored: Ints) -> tuple[Floats, Floats]:
     """
     at_risk = (ended + censored)[..., ::-1].cumsum(axis=-1)[..., ::-1]
     kept = np.ones((2, *ended.shape[:-1], ended.shape[-1] + 1))
+    if not censored.any():
+        kept[0, ..., 1:] = (at_risk - ended) / at_risk[..., :1]
+        return kept[0], kept[1]
     kept[0, ..., 1:] -= ended / np.maximum(at_risk, 1)
     kept[1, ..., 1:] -= censored / np.maximum(at_risk - ended, 1)
     alive, followed = kept.cumprod(axis=-1)
@@ -123,7 +133,7 @@ def _simulate(
 
 
 def _refit(
-    fit: Fit, edges: Floats, wide_cells: int, ended: Ints, censored: Ints
+    fit: Fit, edges: Floats, fitted: Floats, wide_cells: int, ended: Ints, censored: Ints
 ) -> tuple[Floats, int]:
     """Each sample's distances from its own fit, and how many of those fits converged."""
     alive, followed = product_limits(ended, censored)
@@ -147,31 +157,40 @@ def _refit(
         log_likelihood, fit.point, BOUND, problems=len(ended), tolerance=0.03, most_steps=20
     )
     with np.errstate(all="ignore"):
-        fitted = np.exp(fit.log_reach(edges, found.point))
-    distances = _distances(fitted, alive[:, 1:-1], followed[:, :-2], fit.tally.n)
+        refitted = np.exp(fit.log_reach(edges[kept], found.point))
+    # Inside a wide cell, a refit is taken to have the shape of the fit that it is close to.
+    place = np.interp(-fitted, -fitted[kept], np.arange(len(kept)))
+    left = np.minimum(place.astype(np.int64), len(kept) - 2)
+    refitted = refitted[:, left] + (place - left) * np.diff(refitted)[:, left]
+    distances = _distances(refitted, alive[:, 1:-1], followed[:, :-2], fit.tally.n)
     return distances, int(found.converged.sum())
 
 
 def _distances(fitted: Floats, alive: Floats, followed: Floats, n: int) -> Floats:
     """K/S and Anderson-Darling at given points. Gaps count less where few runs are followed."""
     squares = (alive - fitted) ** 2 * followed
-    cells = -np.diff(fitted, prepend=1.0, append=0.0)
+    spans = np.concatenate(
+        [1 - fitted[..., 1:2], fitted[..., :-2] - fitted[..., 2:], fitted[..., -2:-1]], axis=-1
+    )
     # The cap keeps a sharp edge of the distribution from outweighing all else.
     variance = np.maximum(fitted * (1 - fitted), 1e-300)
-    weights = np.minimum((cells[..., :-1] + cells[..., 1:]) / 2 / variance, 4.0)
+    weights = np.minimum(spans / (2 * variance), 4.0)
     return np.stack([np.sqrt(squares.max(axis=-1)), n * (squares * weights).sum(axis=-1)], axis=-1)
 
 
-def _statistics(fit: Fit, pooled_ad: float) -> tuple[float, float]:
+def _has_fine_steps(fit: Fit) -> bool:
+    tally = fit.tally
+    lower, upper = (np.exp(fit.log_reach(ends)) for ends in intervals_of(tally))
+    fine = (lower - upper).max() * np.sqrt(tally.n) < _FINE_STEP
+    return bool(fine and not tally.binned and tally.values[0] > 0)
+
+
+def _statistics(fit: Fit, pooled_ad: float, *, fine: bool) -> tuple[float, float]:
     """The distances over every score, on both sides of each jump."""
     tally = fit.tally
-    sides = np.column_stack(intervals_of(tally)).ravel()
-    fitted = np.exp(fit.log_reach(sides))
-    step_share = (fitted[::2] - fitted[1::2]).max()
-    fine = step_share * np.sqrt(tally.n) < _FINE_STEP and not tally.binned and tally.values[0] > 0
-    if fine:
-        log_reach = fit.log_reach(tally.values)
-        fitted = np.exp(log_reach).repeat(2)
+    sides = tally.values.repeat(2) if fine else np.column_stack(intervals_of(tally)).ravel()
+    log_reach = fit.log_reach(sides)
+    fitted, log_reach = np.exp(log_reach), log_reach[::2]
     alive, followed = product_limits(tally.counts - tally.censored, tally.censored)
     ks = float(_distances(fitted, alive.repeat(2)[1:-1], followed[:-1].repeat(2), tally.n)[0])
     if not fine or tally.censored.any():
