@@ -125,7 +125,8 @@ def _scores(days: pl.DataFrame, sample: pl.DataFrame) -> list[pl.DataFrame]:
     periods = days["period"].unique().sort()
     index = periods.search_sorted(days["period"]).to_numpy()
     sums = (
-        np.bincount(index, days[name].to_numpy()) for name in ("runs", "total", "total_squares")
+        np.bincount(index, days[name].to_numpy()).astype(float)
+        for name in ("runs", "total", "total_squares")
     )
     n, total, squares = sums
     panel, at = panel_of(sample), periods.search_sorted(sample["period"]).to_numpy().astype(int)

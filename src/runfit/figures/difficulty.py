@@ -112,10 +112,10 @@ def _difficulty(
         edges = risk["start"].append(risk["end"].tail(1)).clip(course.low)
         risk = pl.concat([risk, risk.tail(1)]).with_columns(score=edges)
         for axes, rows, label in ((above, curve, style.shorten(group, 22, 1)), (below, risk, None)):
-            score, estimate, *band = rows.select("score", "estimate", "lower", "upper")
+            score, estimate, lower, upper = rows.select("score", "estimate", "lower", "upper")
             axes.step(score, estimate, where="post", color=colour, ls=dashes, label=label)
             axes.fill_between(
-                score, *band, step="post", color=colour, alpha=0.2 - 0.02 * len(groups), lw=0
+                score, lower, upper, step="post", color=colour, alpha=0.2 - 0.02 * len(groups), lw=0
             )
     above.set(ylim=(0, 1.02), ylabel="Runs that get past")
     style.ticks(above.yaxis, percent)

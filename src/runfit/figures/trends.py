@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 import polars as pl
+from matplotlib import rc_context
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from runfit.figures import style
@@ -21,7 +21,7 @@ def charts(results: Results) -> Iterator[Chart]:
     if "trend" not in results.tables or results.tables["trend"]["period"].n_unique() < 2:
         return
     period = results.tables["trend_span"]["period"].item()
-    caption = f"One point per {period}, with its 95% interval shaded."
+    caption = f"One point per {period}, with 95% intervals shaded for the leading lines."
     if not _shows_means(results.tables["trend"]):
         caption += " Means are left out, as a few very high scores decide them."
     if results.tables["shifts"].height:
@@ -34,6 +34,7 @@ def _shows_means(trend: pl.DataFrame) -> bool:
     return 2 * reliable.sum() >= len(reliable)
 
 
+@rc_context({"date.converter": "concise"})
 def _trends(results: Results) -> Figure:
     length = _LENGTHS[results.tables["trend_span"]["period"].item()]
     start = pl.col("period").cast(pl.Datetime)
@@ -72,8 +73,6 @@ def _trends(results: Results) -> Figure:
         axes.grid(axis="y")
         for date in results.tables["shifts"]["date"].unique().sort():
             axes.axvline(date, color=style.INK, lw=1)
-    locator = AutoDateLocator(minticks=3, maxticks=7)
-    panels[-1].xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
     return figure
 
 
@@ -85,6 +84,8 @@ def _series(axes: Axes, rows: pl.DataFrame, series: int = 0, label: str | None =
     middle = rows["period"] + (rows["end"] - rows["period"]) / 2
     marker = "osD^"[series]
     axes.plot(middle, rows["estimate"], marker=marker, ms=3, color=colour, ls=dashes, label=label)
-    edges = rows.select("period", "end").to_numpy().ravel()
-    band = (rows[name].to_numpy().repeat(2) for name in ("lower", "upper"))
-    axes.fill_between(edges, *band, color=colour, alpha=0.15, lw=0)
+    # More bands than two only muddy each other.
+    if series < 2:
+        edges = rows.select("period", "end").to_numpy().ravel()
+        lower, upper = (rows[name].to_numpy().repeat(2) for name in ("lower", "upper"))
+        axes.fill_between(edges, lower, upper, color=colour, alpha=0.15, lw=0)
