@@ -181,11 +181,11 @@ def _summarise(sums: Floats, raw: Floats, smooth: Bools) -> tuple[Floats, Floats
     p_value = np.where(np.isnan(raw), np.nan, (1 + exceedances) / (1 + count))
 
     # Beyond all the shuffles, a gamma with their moments carries the tail on. Its skewness is
-    # positive and two standard errors high, so that it errs toward large p-values.
+    # positive and three standard errors high, so that it errs toward large p-values.
     beyond = (exceedances == 0) & smooth & (variance > 0)
     sd = np.sqrt(variance[beyond])
     skewness = (third - 3 * first * second + 2 * first**3)[beyond] / sd**3
-    shape = 4 / (np.maximum(skewness, 0) + 2 * np.sqrt(6 / count[beyond])) ** 2
+    shape = 4 / (np.maximum(skewness, 0) + 3 * np.sqrt(6 / count[beyond])) ** 2
     tail = gammaincc(shape, shape - np.sqrt(shape) * first[beyond] / sd)
     from_tail = np.zeros_like(beyond)
     from_tail[beyond] = tail < p_value[beyond]

@@ -25,6 +25,8 @@ def section(results: Results) -> Section | None:
     if players.height > 1:
         paragraphs.insert(0, _surprises(players))
         listings.append(_listing(players, results.tables["streak_forecast"]))
+    if results.kind == "streaks" and results.tables["streak_recording"]["unfinished"][0]:
+        paragraphs.append("Unfinished streaks count as recorded, so records may look too modest.")
     findings = _record(longest.filter(_EVERYONE).row(0, named=True), players)
     return Section("longest", "The longest streaks", findings, paragraphs, listings, _METHOD)
 
