@@ -155,10 +155,7 @@ def _shares(days: pl.DataFrame, sample: pl.DataFrame, names: pl.Series, kinds: i
         at = periods.search_sorted(sample["period"]).to_numpy().astype(int)
         cause = codes(sample["cause"], names)
         correlation = implied_correlation(panel, share_design_effects(panel, cause, shape[1])[0])
-        effect = np.maximum(
-            share_design_effects(panel, cause, shape[1], at, shape[0]),
-            expected_design_effects(panel, correlation, at, shape[0]),
-        )
+        effect = expected_design_effects(panel, correlation, at, shape[0])
     runs = counts.sum(axis=1, keepdims=True)
     shares = beta_shares(counts[:, :-1], runs, kinds, effect[:, :-1])
     period, cause = np.indices(shares.estimate.shape).reshape(2, -1)

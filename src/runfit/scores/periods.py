@@ -27,7 +27,7 @@ def period_means(
     own = np.maximum(squares / n / scale**2 - 1, 0)
     common = n @ own / max(n.sum() - len(n), 1)
     spread = np.maximum((n * own + _BORROWED_RUNS * common) / (n - 1 + _BORROWED_RUNS), own)
-    spread *= _design_effects(panel, panel.score / scale[period] - 1, period, len(n))
+    spread *= _design_effects(panel, panel.score, period, len(n))
     # The mean of gamma scores has this interval, which leans upward as heavy tails need.
     shape = n / np.where((spread > 0) & (mean > 0), spread, np.nan)
     ends = mean[:, None] * shape[:, None] / gammaincinv(shape[:, None], 1 - LEVELS[1:]).clip(1e-100)
@@ -48,8 +48,9 @@ def period_medians(panel: Panel, period: Ints, periods: int) -> Floats:
         return ordered[np.where(inside, position, -1).astype(int)]
 
     median = (at(np.floor(middle)) + at(np.ceil(middle))) / 2
+    overall = np.median(panel.score) if len(period) else 0.0
     own_runs = replace(panel, pair_weight=np.ones(len(period)))
-    effect = _design_effects(own_runs, np.sign(panel.score - median[period]), period, periods)
+    effect = _design_effects(own_runs, np.sign(panel.score - overall), period, periods)
     reach = Z_95 * np.sqrt(n * effect) / 2
     return np.column_stack(
         [median, at(np.floor(middle - reach + 0.25)), at(np.ceil(middle + reach - 0.25))]
@@ -57,7 +58,10 @@ def period_medians(panel: Panel, period: Ints, periods: int) -> Floats:
 
 
 def _design_effects(panel: Panel, influence: Floats, period: Ints, periods: int) -> Floats:
-    """From one correlation for all periods, as each has too few players to show its own."""
+    """From one correlation for all periods, as each has too few players to show its own.
+
+    Centring `influence` on each period would hide the players who make up that period.
+    """
     if panel.players in (1, len(period)):
         return np.ones(periods)
     correlation = implied_correlation(panel, panel.design_effect(influence[:, None]))
