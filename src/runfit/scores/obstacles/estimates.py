@@ -14,8 +14,9 @@ from runfit.scores.repeats import Panel
 from runfit.scores.shares import Shares
 
 # A peak within this much log-likelihood of the highest is a rival. A single smooth peak would need
-# 1.92; chance favours one of many wrong peaks by that much too often.
-RIVAL_DROP = 5.0
+# 1.92. But chance favours one of many wrong peaks, and a spacing that only just clears a low bar
+# is one that chance has exaggerated.
+RIVAL_DROP = 7.0
 
 
 @dataclass(frozen=True)
