@@ -60,3 +60,10 @@ def write_runs(folder: Path, rows: int, files: int = 1) -> list[str]:
                 block, start = block.slice(count), start + count
         (folder / ".done").touch()
     return [str(folder / "*.csv")]
+
+
+def attempts(n: int, per_player: int = 100) -> pl.DataFrame:
+    rng = np.random.default_rng(n)
+    player = np.arange(n) // per_player
+    made = rng.random(n) < rng.beta(20, 20, player[-1] + 1)[player]
+    return pl.DataFrame({"player": player, "made": made.astype(int)})

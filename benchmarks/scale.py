@@ -86,3 +86,16 @@ def hundred_million(scratch: Path, canabalt: Path) -> Iterator[Row]:
         shutil.rmtree(folder)
         work = f"100 million rows in {files} file{'s' * (files > 1)}; 10 million"
         yield Row(work, cost.seconds, base, "≤ 11×, 2 GB", _memory(cost))
+
+
+def million_attempts(scratch: Path, canabalt: Path) -> Iterator[Row]:
+    def build(n: int, per_player: int) -> float:
+        columns = {"made": "made", "player": "player"}
+        folder = configure(scratch / "shots", kind="attempts", files=["shots.csv"], columns=columns)
+        inputs.attempts(n, per_player).write_csv(folder / "shots.csv")
+        return clean_build(folder, repeats=3).seconds
+
+    small = build(2_600, 100)
+    for per_player in (100, 10_000, 1_000_000):
+        work = f"A million attempts, {per_player:,} per player; 26 players of 100"
+        yield Row(work, build(1_000_000, per_player), small, "≤ 2×")

@@ -12,8 +12,8 @@ for topic in topics:
     for row in module.study(module.REPLICATES, seed=2011):
         met = row["low"] <= row["value"] <= row["high"]
         missed += not met
-        print(
-            f"| {topic} | {row['case']} | {row['measure']} | {row['value']:.3g}{'' if met else ' MISSED'} "
-            f"| {row['low']:g} to {row['high']:g} | {row['replicates']:,} |"
-        )
+        value = f"{row['value']:.3g}" + ("" if met else " MISSED")
+        target = f"{row['low']:g} to {row['high']:g}"
+        cells = [topic, row["case"], row["measure"], value, target, f"{row['replicates']:,}"]
+        print("|", " | ".join(cells), "|", flush=True)
 sys.exit(1 if missed else 0)

@@ -12,7 +12,7 @@ from benchmarks.calibration.populations import (
 )
 from runfit.analyses.causes import estimate_causes
 from runfit.arrays import stream
-from runfit.report.parts import CLAIM_LEVEL
+from runfit.claims import CLAIM_LEVEL
 from runfit.report.sections.causes import differing
 
 REPLICATES = 500

@@ -7,7 +7,7 @@ from scipy.special import ndtr
 
 from benchmarks.calibration.populations import busy_players, summarise
 from runfit.arrays import stream
-from runfit.report.parts import CLAIM_LEVEL
+from runfit.claims import CLAIM_LEVEL
 from runfit.scores.hazard import Course, estimate_hazard
 from runfit.scores.repeats import Panel
 from runfit.scores.spikes import find_spikes

@@ -10,7 +10,7 @@ from scipy.special import gammaincinv, ndtr, ndtri
 
 from runfit.analyses.pooled import fit_pooled
 from runfit.arrays import LEVELS, Z_95, stream
-from runfit.report.parts import CLAIM_LEVEL
+from runfit.claims import CLAIM_LEVEL
 from runfit.scores.repeats import Panel
 from runfit.tallies.reduce import tally_scores
 

@@ -16,7 +16,7 @@ from benchmarks.calibration.populations import (
 )
 from runfit.analyses.trends import find_trends
 from runfit.arrays import stream
-from runfit.report.parts import CLAIM_LEVEL
+from runfit.claims import CLAIM_LEVEL
 
 REPLICATES = 300
 

@@ -3,6 +3,7 @@
 ALL = "all"
 MISSING = "(missing)"
 WON = "(won)"
+REST = "(rest)"  # in a contrast, all the other groups
 
 _OWN_COLUMNS = frozenset({"file", "line", "score", "cause", "player", "time", "censored", "won"})
 

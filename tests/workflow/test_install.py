@@ -40,7 +40,7 @@ def test_a_wheel_and_a_git_url(tmp_path):
     pip(tools / "python", "wheel", "--no-deps", "--wheel-dir", tmp_path, CHECKOUT)
     (wheel,) = tmp_path.glob("runfit-*.whl")
     pip(tools / "python", "install", "-c", CHECKOUT / "constraints.txt", wheel)
-    report_in_three_commands(tmp_path / "José's \"wheel\" {a}", tools)
+    report_in_three_commands(tmp_path / 'José\'s "wheel" {a}', tools)
 
     if not (CHECKOUT / ".git").exists():
         pytest.skip("the wheel works; the git URL needs a git checkout")
@@ -52,4 +52,7 @@ def test_the_workflow_is_a_module(project):
     project.configure(streaks()).write("d/a.csv", lengths(3, 1, 2, 5))
     project.write("Snakefile", MODULE)
     project.run(sys.executable, "-m", "snakemake", "--cores", "2")
-    assert project.table("ability").filter(model="separate").select("alpha", "beta").row(0) == (8, 5)
+    assert project.table("ability").filter(model="separate").select("alpha", "beta").row(0) == (
+        8,
+        5,
+    )

@@ -5,8 +5,7 @@ from dataclasses import asdict
 import numpy as np
 import polars as pl
 
-from runfit.analyses.frames import codes, panel_of, stack
-from runfit.analyses.rows import INTERVAL
+from runfit.analyses.frames import INTERVAL, codes, stack
 from runfit.arrays import Floats, Ints, stream
 from runfit.labels import ALL
 from runfit.multiplicity import holm
@@ -18,7 +17,7 @@ from runfit.scores.shares import (
     implied_correlation,
     share_design_effects,
 )
-from runfit.tallies.scores import ScoreTallies, label_column
+from runfit.tallies.scores import ScoreTallies, label_column, panel_of
 
 # A grouping with very many groups lists only the leading causes.
 _MOST_ROWS = 30_000
@@ -47,7 +46,7 @@ _SCHEMAS = {
 }
 
 
-def estimate_causes(tallies: ScoreTallies, *, seed: int) -> Tables:
+def estimate_causes(tallies: ScoreTallies, *, seed: int = 2011) -> Tables:
     """The tables `causes`, `causes_by_group`, `cause_tests`, `wins` and `win_tests`.
 
     Cause shares are among the runs that were not won, quits included. Win rates are among all runs.
@@ -100,7 +99,7 @@ def _wins(tallies: ScoreTallies, groupings: list[str], seed: int) -> dict[str, l
     outcomes = _Outcomes(tallies.sample, 1 - tallies.sample["won"].to_numpy().astype(np.int64), 2)
     rates, tests = [], []
     for grouping in [ALL, *groupings]:
-        moments = tallies.moments.filter(pl.col("grouping") == grouping)
+        moments = tallies.moments_of(grouping)
         crossed = pl.concat(
             moments.select("group", count=count, category=pl.lit(category, pl.Int64))
             for category, count in enumerate([pl.col("won"), pl.col("n") - pl.col("won")])

@@ -8,8 +8,7 @@ from scipy.special import stdtr
 
 from runfit.analyses.group_rows import interval_columns
 from runfit.arrays import LEVELS, Bools, Floats, Ints
-from runfit.group_tables import REST
-from runfit.labels import ALL
+from runfit.labels import ALL, REST
 from runfit.results import Tables
 from runfit.scores.order_statistics import NORMAL_SCORES, rank_difference
 from runfit.scores.pooled import Groups, PooledDraws
@@ -27,7 +26,7 @@ def contrast_tables(
     rng: np.random.Generator,
 ) -> Tables:
     """`contrasts` and `median_contrasts`: all pairs of a few groups, else each against the rest."""
-    labels = tallies.moments.filter(pl.col("grouping") == grouping)["group"]
+    labels = tallies.moments_of(grouping)["group"]
     overall, medians, unreliable = tallies.overall(), drawn.quantiles["median"], drawn.unreliable
     if len(labels) <= MOST_PAIRED:
         first, second = np.triu_indices(len(labels), 1)

@@ -5,11 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from runfit.analyses.frames import stack
-from runfit.analyses.rows import INTERVAL, Row, table_of
+from runfit.analyses.frames import INTERVAL, Row, stack, table_of
 from runfit.arrays import Floats, Ints
+from runfit.claims import CLAIM_LEVEL
 from runfit.labels import ALL
-from runfit.report.parts import CLAIM_LEVEL
 from runfit.results import Tables
 from runfit.scores.hazard import Course, estimate_hazard
 from runfit.scores.spikes import Spike, find_spikes
@@ -39,7 +38,7 @@ _SPIKES = {
 _Curves = Mapping[str, Mapping[str, Floats | Ints]]
 
 
-def trace_difficulty(tallies: ScoreTallies, *, seed: int) -> Tables:
+def trace_difficulty(tallies: ScoreTallies, *, seed: int = 2011) -> Tables:
     """The tables `survival`, `incidence`, `hazard` and `spikes`. Nothing in them is random."""
     overall = tallies.overall()
     causes = tallies.by_group(tallies.cause) if tallies.cause else {}

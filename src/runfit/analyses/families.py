@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from runfit.analyses.rows import INTERVAL, Row, table_of
+from runfit.analyses.frames import INTERVAL, Row, table_of
 from runfit.arrays import Floats
 from runfit.results import Tables
 from runfit.scores import fit_curves

@@ -18,7 +18,7 @@ _FIGURES = ("estimate", "lower", "upper", "posterior_mean", "maximum_likelihood"
 
 def fit_gamma(tallies: ScoreTallies) -> Tables:
     """The table `gamma`. As a replication, it takes runs as independent and leaves out zeros."""
-    moments = tallies.moments.filter(pl.col("grouping") == ALL)
+    moments = tallies.moments_of(ALL)
     n, zeros = moments.select(pl.col("n") - pl.col("zeros"), "zeros").row(0)
     figures = np.full((len(QUANTITIES), len(_FIGURES)), np.nan)
     status = "too few runs"

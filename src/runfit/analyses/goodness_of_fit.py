@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from runfit.analyses.rows import Row, table_of
+from runfit.analyses.frames import Row, table_of
 from runfit.arrays import stream
 from runfit.labels import ALL
 from runfit.results import Tables
@@ -30,7 +30,7 @@ _SCHEMA = {
 
 
 def check_fit(
-    tallies: ScoreTallies, *, families: pl.DataFrame, test_samples: int = 999, seed: int
+    tallies: ScoreTallies, *, families: pl.DataFrame, test_samples: int = 999, seed: int = 2011
 ) -> Tables:
     """K/S and Anderson-Darling tests, overall and in each group of at least 20 runs.
 

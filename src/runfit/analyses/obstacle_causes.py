@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import polars as pl
 
-from runfit.analyses.frames import codes, panel_of
-from runfit.analyses.rows import INTERVAL, Row
+from runfit.analyses.frames import INTERVAL, Row, codes
 from runfit.arrays import Interval
 from runfit.labels import MISSING
 from runfit.results import Tables
@@ -14,7 +13,7 @@ from runfit.scores.association import independence_test
 from runfit.scores.obstacles.checks import FEWEST_DEATHS, cross_causes
 from runfit.scores.obstacles.estimates import encounter_chances
 from runfit.scores.shares import Shares, dirichlet_shares, share_design_effects
-from runfit.tallies.scores import ScoreTallies, label_column
+from runfit.tallies.scores import ScoreTallies, label_column, panel_of
 
 _PERMUTATIONS = 1_999
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from runfit.analyses.frames import INTERVAL, Row, table_of
 from runfit.analyses.obstacle_causes import ENCOUNTERS, INDEPENDENCE, encounters, independence
-from runfit.analyses.rows import INTERVAL, Row, table_of
 from runfit.arrays import Z_95, Floats, stream
 from runfit.results import Tables
 from runfit.scores.families import FAMILIES

@@ -36,7 +36,7 @@ def draw_count(groups: int, most: int) -> int:
 
 
 def gather_groups(tallies: ScoreTallies, grouping: str) -> Groups:
-    moments = tallies.moments.filter(pl.col("grouping") == grouping)
+    moments = tallies.moments_of(grouping)
     n, mean, variance, highest = moments.select("n", "mean", "variance", "highest").to_numpy().T
     repeats = no_repeats(len(n))
     if tallies.has_players:
@@ -55,7 +55,7 @@ def pooled_rows(
     # The sd, shape and rate rest on the tail even more than the mean does.
     of_moments = np.where(drawn.unreliable, "unreliable", plain)
     status = {quantity: plain if quantity in LEVEL_OF else of_moments for quantity in intervals}
-    moments = tallies.moments.filter(pl.col("grouping") == grouping)
+    moments = tallies.moments_of(grouping)
     return group_rows("pooled", moments, moments["n"], intervals, status, drawn.mean.shape[1])
 
 
@@ -93,7 +93,7 @@ def _intervals(groups: Groups, drawn: PooledDraws) -> dict[str, Floats]:
 def _as_recorded(tallies: ScoreTallies, grouping: str, groups: Groups) -> pl.DataFrame:
     """The table `group_runs`: plain summaries, and what the highest run does to the mean."""
     n, mean, highest = pl.col("n"), pl.col("mean"), pl.col("highest")
-    return tallies.moments.filter(pl.col("grouping") == grouping).select(
+    return tallies.moments_of(grouping).select(
         *("grouping", "group", "n", "zeros", "censored", "won", "mean"),
         sd=pl.when(n > 1).then((pl.col("variance") * n / (n - 1)).sqrt()),
         highest=highest,

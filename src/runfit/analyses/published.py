@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
 from runfit.analyses.gamma import positive_sums
 from runfit.analyses.group_rows import group_rows
@@ -30,7 +29,7 @@ def fit_published(
     As a replication, it takes runs as independent and leaves out zeros. `prior_width` multiplies
     the variance of the hyperpriors.
     """
-    moments = tallies.moments.filter(pl.col("grouping") == grouping)
+    moments = tallies.moments_of(grouping)
     n = (moments["n"] - moments["zeros"]).to_numpy()
     used = n > 0
     intervals = {quantity: np.full((len(n), 3), np.nan) for quantity in _QUANTITIES}

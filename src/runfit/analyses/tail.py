@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from runfit.analyses.frames import INTERVAL, Row, table_of
 from runfit.analyses.goodness_of_fit import independent_runs
-from runfit.analyses.rows import INTERVAL, Row, table_of
 from runfit.arrays import stream
 from runfit.labels import ALL
 from runfit.results import Tables

@@ -7,12 +7,11 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from runfit.analyses.frames import codes, panel_of, stack
+from runfit.analyses.frames import INTERVAL, Row, codes, stack, table_of
 from runfit.analyses.group_rows import interval_columns
-from runfit.analyses.rows import INTERVAL, Row, table_of
 from runfit.arrays import Floats
+from runfit.claims import CLAIM_LEVEL
 from runfit.labels import ALL, WON
-from runfit.report.parts import CLAIM_LEVEL
 from runfit.results import Tables
 from runfit.scores.periods import period_means, period_medians
 from runfit.scores.shares import (
@@ -22,7 +21,7 @@ from runfit.scores.shares import (
     share_design_effects,
 )
 from runfit.scores.shifts import FEWEST_RUNS, Timeline, find_shifts
-from runfit.tallies.scores import ScoreTallies, label_column
+from runfit.tallies.scores import ScoreTallies, label_column, panel_of
 
 _PERIODS = {"day": "1d", "week": "1w", "month": "1mo"}
 _MOST_PERIODS = 60
@@ -56,11 +55,11 @@ _SPAN = {
 }
 
 
-def find_trends(tallies: ScoreTallies, *, seed: int) -> Tables:
+def find_trends(tallies: ScoreTallies, *, seed: int = 2011) -> Tables:
     """The tables `trend`, `trend_causes`, `shifts` and `trend_span`. Nothing in them is random."""
     days = _without_strays(tallies.days)
     runs = int(days["runs"].sum())
-    left_out = tallies.moments.filter(pl.col("grouping") == ALL)["n"].item() - runs
+    left_out = tallies.moments_of(ALL)["n"].item() - runs
     trend, causes, shifts = [], [], []
     period, reason = None, "No run has a time."
     if runs:

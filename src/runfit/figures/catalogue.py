@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from runfit.figures import causes, difficulty, distribution, groups, streaks, trends
+from runfit.figures import causes, difficulty, distribution, groups, obstacles, streaks, trends
 from runfit.figures.style import Chart
 from runfit.results import Results
 
-_TOPICS = (distribution, groups, causes, difficulty, trends, streaks)
+_TOPICS = (distribution, groups, causes, difficulty, obstacles, trends, streaks)
 
 
 def all_charts(results: Results) -> Iterator[Chart]:

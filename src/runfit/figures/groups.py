@@ -21,9 +21,9 @@ from runfit.figures.style import (
     shorten,
     ticks,
 )
-from runfit.group_tables import QUANTITY_NAMES, compared_groupings, compared_quantities, estimates
 from runfit.labels import ALL
 from runfit.results import Results
+from runfit.views.groups import QUANTITY_NAMES, compared_groupings, compared_quantities, estimates
 
 _MODELS = ("pooled", "published")
 _LOG_FROM = 10  # the ratio of an axis's top to the values that it must keep apart

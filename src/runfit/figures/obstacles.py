@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 
 from runfit.figures.style import BLUE, COLOURS, DASHES, GREY, INK, RED, Chart, canvas, ticks
 from runfit.formatting import number
-from runfit.obstacle_models import MODEL_LABELS
 from runfit.results import Results
+from runfit.views.obstacles import MODEL_LABELS
 
 _FEWEST_STRETCHES = 3
 

@@ -27,8 +27,8 @@ from runfit.figures.style import (
 )
 from runfit.formatting import counted, number, quoted
 from runfit.labels import ALL
-from runfit.report.players import busiest
 from runfit.results import Results
+from runfit.views.players import busiest
 
 _EVERYONE = pl.col("player") == ALL
 _MOST_DOTS = 40

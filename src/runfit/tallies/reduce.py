@@ -50,7 +50,11 @@ def tally_scores(
     cause_label = labels[cause] if cause else pl.lit(ALL)
     crossed = [_cross(rows, name, cause_label) for name in labels if cause not in (None, name)]
     highest = overall["high"][-1]
-    described = ["score", *_FLAGS, *(label.cast(pl.String) for label in labels.values())]
+    described: list[str | pl.Expr] = [
+        "score",
+        *_FLAGS,
+        *(label.cast(pl.String) for label in labels.values()),
+    ]
     return ScoreTallies(
         groupings=list(labels),
         cause=cause,

@@ -14,7 +14,7 @@ _POSITION = pl.col("position")
 
 
 def draw_runs(rows: pl.LazyFrame, n: int, seed: int) -> pl.DataFrame:
-    """About SAMPLE_RUNS `sampled` runs, in whole players, and one more run of every other player."""
+    """About SAMPLE_RUNS `sampled` runs, in whole players, and one run of each other player."""
     share = min(SAMPLE_RUNS / n, 1.0)
     rows = rows.with_row_index("position").with_columns(_POSITION.cast(pl.UInt64))
     if "player" not in rows.collect_schema():

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from runfit.errors import InputError
 from runfit.labels import ALL
 from runfit.scores.repeats import Panel
 from runfit.scores.tally import Tally
@@ -43,6 +44,12 @@ class ScoreTallies:
     # player, pair_weight, score, censored, won, time (if any) and the label columns; see `Panel`
     sample: pl.DataFrame
 
+    def moments_of(self, grouping: str) -> pl.DataFrame:
+        """A grouping's rows of `moments`, in order of label."""
+        if grouping not in (known := [ALL, *self.groupings]):
+            raise InputError(f"There is no grouping '{grouping}'. Choose from: {', '.join(known)}.")
+        return self.moments.filter(pl.col("grouping") == grouping)
+
     def by_group(self, grouping: str, *, solo: bool = False) -> dict[str, Tally]:
         """Each group's tally, in order of label."""
         rows = (self.solo if solo else self.counts).filter(pl.col("grouping") == grouping)
@@ -59,7 +66,7 @@ class ScoreTallies:
 
     def panel(self) -> Panel:
         """The runs of `sample`, in its order."""
-        return _panel(self.sample)
+        return panel_of(self.sample)
 
     def panels(self, grouping: str) -> dict[str, Panel]:
         """Each group's runs. In a very large data set, a rare group's panel may be empty."""
@@ -67,11 +74,12 @@ class ScoreTallies:
             return {ALL: self.panel()}
         rows = self.sample.sort(label_column(grouping), maintain_order=True)
         spans = _spans(rows[label_column(grouping)])
-        groups = self.moments.filter(pl.col("grouping") == grouping)["group"]
-        return {group: _panel(rows[spans.get(group, slice(0))]) for group in groups}
+        groups = self.moments_of(grouping)["group"]
+        return {group: panel_of(rows[spans.get(group, slice(0))]) for group in groups}
 
 
-def _panel(rows: pl.DataFrame) -> Panel:
+def panel_of(rows: pl.DataFrame) -> Panel:
+    """The panel of some rows of `ScoreTallies.sample`."""
     columns = ("score", "censored", "won", "player", "pair_weight")
     return Panel(*(rows[name].to_numpy() for name in columns))
 

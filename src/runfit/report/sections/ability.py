@@ -6,11 +6,12 @@ from typing import Any
 
 import polars as pl
 
+from runfit.claims import CLAIM_LEVEL
 from runfit.formatting import counted, number, percent, quoted
 from runfit.labels import ALL
-from runfit.report.parts import CLAIM_LEVEL, Listing, Section
-from runfit.report.players import busiest
+from runfit.report.parts import Listing, Section
 from runfit.results import Results
+from runfit.views.players import busiest
 
 _EVERYONE = pl.col("player") == ALL
 _VAGUE = 0.4  # an interval this wide says little about a chance

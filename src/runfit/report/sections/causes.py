@@ -5,9 +5,10 @@ from typing import Any
 
 import polars as pl
 
+from runfit.claims import CLAIM_LEVEL
 from runfit.formatting import counted, interval, listed, p_value, percent, quoted
 from runfit.labels import ALL, MISSING
-from runfit.report.parts import CLAIM_LEVEL, Listing, Section
+from runfit.report.parts import Listing, Section
 from runfit.results import Results
 
 _FEWEST_DEATHS = 5

@@ -2,8 +2,9 @@
 
 import polars as pl
 
+from runfit.claims import CLAIM_LEVEL
 from runfit.formatting import counted, p_value
-from runfit.report.parts import CLAIM_LEVEL, Listing, Section
+from runfit.report.parts import Listing, Section
 from runfit.results import Results
 
 _TITLE = "The lengths of streaks"

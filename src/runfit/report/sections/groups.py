@@ -4,17 +4,12 @@ from typing import Any
 
 import polars as pl
 
+from runfit.claims import CLAIM_LEVEL
 from runfit.formatting import counted, interval, listed, number, percent, quoted
-from runfit.group_tables import (
-    QUANTITY_NAMES,
-    REST,
-    compared_groupings,
-    compared_quantities,
-    estimates,
-)
-from runfit.labels import MISSING, WON
-from runfit.report.parts import CLAIM_LEVEL, Listing, Section
+from runfit.labels import MISSING, REST, WON
+from runfit.report.parts import Listing, Section
 from runfit.results import Results
+from runfit.views.groups import QUANTITY_NAMES, compared_groupings, compared_quantities, estimates
 
 _MOST_NAMED = 3
 # A prior matters when it moves an estimate by this share of its interval's width.

@@ -4,11 +4,12 @@ from typing import Any
 
 import polars as pl
 
+from runfit.claims import CLAIM_LEVEL
 from runfit.formatting import counted, number, p_value
 from runfit.labels import ALL
-from runfit.report.parts import CLAIM_LEVEL, Listing, Section
-from runfit.report.players import named
+from runfit.report.parts import Listing, Section
 from runfit.results import Results
+from runfit.views.players import named
 
 _TITLE = "The hot hand"
 _USUAL_LEVEL = 0.05

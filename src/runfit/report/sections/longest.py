@@ -2,11 +2,12 @@
 
 import polars as pl
 
+from runfit.claims import CLAIM_LEVEL
 from runfit.formatting import counted, number, p_value, percent, quoted
 from runfit.labels import ALL
-from runfit.report.parts import CLAIM_LEVEL, Listing, Section
-from runfit.report.players import named
+from runfit.report.parts import Listing, Section
 from runfit.results import Results
+from runfit.views.players import named
 
 _EVERYONE = pl.col("player") == ALL
 _METHOD = (

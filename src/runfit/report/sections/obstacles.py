@@ -6,10 +6,11 @@ from typing import Any
 
 import polars as pl
 
+from runfit.claims import CLAIM_LEVEL
 from runfit.formatting import counted, interval, listed, number, p_value, percent, quoted
-from runfit.obstacle_models import MODEL_LABELS
-from runfit.report.parts import CLAIM_LEVEL, Listing, Section
+from runfit.report.parts import Listing, Section
 from runfit.results import Results
+from runfit.views.obstacles import MODEL_LABELS
 
 _Row = dict[str, Any]
 

@@ -3,11 +3,11 @@
 import polars as pl
 
 from runfit.formatting import counted, interval, listed, number, percent, quoted
-from runfit.group_tables import QUANTITY_NAMES, compared_groupings
 from runfit.labels import ALL
 from runfit.report.parts import Listing, Section
 from runfit.report.sections.groups import prior_paragraphs
 from runfit.results import Results
+from runfit.views.groups import QUANTITY_NAMES, compared_groupings
 
 _LARGE = 30  # runs, from which pooling hardly affects the width of a group's interval
 _NOTABLE_RATIO = 1.1

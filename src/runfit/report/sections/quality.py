@@ -1,7 +1,5 @@
 """What became of every row."""
 
-import polars as pl
-
 from runfit.formatting import counted, listed
 from runfit.report.parts import Listing, Section
 from runfit.results import Results
@@ -18,9 +16,8 @@ def section(results: Results) -> Section:
     totals = ingest.drop("file").sum().row(0, named=True)
     lost = [f"{totals[column]:,} {fate}" for column, fate in _FATES.items() if totals[column]]
     fates = listed([f"{totals['rows_kept']:,} kept", *lost]) if lost else "all kept"
-    paragraphs = [
-        f"{counted(totals['rows_read'], 'row')} read from {counted(ingest.height, 'file')}: {fates}."
-    ]
+    rows, files = counted(totals["rows_read"], "row"), counted(ingest.height, "file")
+    paragraphs = [f"{rows} read from {files}: {fates}."]
     if results.kind == "scores" and not results.has_players:
         paragraphs.append(
             "There is no player column, so runs count as independent. If the same people play "
@@ -36,6 +33,6 @@ def section(results: Results) -> Section:
     )
     listings = [Listing("Rows per file", "ingest", counts)]
     if rejected.height:
-        rows = rejected.select(File="file", Line=pl.col("line"), Reason="reason")
-        listings.append(Listing("Rejected rows", "rejected", rows))
+        bad = rejected.select(File="file", Line="line", Reason="reason")
+        listings.append(Listing("Rejected rows", "rejected", bad))
     return Section("quality", "Data quality", paragraphs=paragraphs, listings=listings)

@@ -4,8 +4,9 @@ from typing import Any
 
 import polars as pl
 
+from runfit.claims import CLAIM_LEVEL
 from runfit.formatting import counted, listed, p_value, percent, quoted
-from runfit.report.parts import CLAIM_LEVEL, Listing, Section
+from runfit.report.parts import Listing, Section
 from runfit.results import Results
 
 _METHOD = (

@@ -4,7 +4,6 @@ import polars as pl
 
 from runfit.results import Results
 
-REST = "(rest)"  # in `versus`, all the other groups
 QUANTITY_NAMES = {
     "mean": "mean",
     "sd": "standard deviation",

@@ -1,0 +1,1 @@
+"""How figures and reports both read the tables."""

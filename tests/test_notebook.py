@@ -1,0 +1,53 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import runfit
+
+RUNS = {"points": [5, 9, 2, 7], "death": ["wall", " Wall", None, "wall"], "user": list("abab")}
+
+
+@pytest.mark.parametrize("frame", [dict, pl.DataFrame, pd.DataFrame])
+def test_frames_are_read_as_files_are(frame, tmp_path):
+    pl.DataFrame(RUNS).write_csv(tmp_path / "runs.csv")
+    roles = {"score": "points", "cause": "death", "player": "user"}
+    ours, filed = runfit.tally(frame(RUNS), **roles), runfit.tally(tmp_path / "*.csv", **roles)
+    assert ours.counts.equals(filed.counts)
+    assert ours.solo.equals(filed.solo)
+    assert runfit.estimate_causes(ours)["causes"].select("cause", "n").rows() == [
+        ("wall", 3),
+        ("(missing)", 1),
+    ]
+
+
+def test_pandas_times_and_categories():
+    times = pd.to_datetime(["2026-01-01 23:30", "2026-01-05 12:00"]).tz_localize("America/Lima")
+    frame = pd.DataFrame({"score": [1, 2], "at": times, "device": pd.Categorical(["a", "b"])})
+    tallies = runfit.tally(frame, time="at", groups=["device"])
+    assert [day.day for day in tallies.days["day"]] == [2, 5]
+    assert list(tallies.by_group("device")) == ["a", "b"]
+
+
+@pytest.mark.parametrize("array", [list, np.array, pd.Series, pl.Series])
+def test_arrays(array):
+    ability = runfit.estimate_ability(runfit.tally(array([3, 1, 2, 5]), kind="streaks"))["ability"]
+    assert ability.filter(model="separate").select("alpha", "beta").row(0) == (8, 5)
+
+
+def test_bad_values_are_reported():
+    with pytest.warns(UserWarning, match="line 2: score is blank"):
+        assert runfit.tally([1.0, np.nan, 3.0]).overall().n == 2
+    with pytest.raises(runfit.InputError, match=r"^data, line 1"):
+        runfit.tally([-1, -2, 3])
+    with pytest.raises(runfit.InputError, match="Did you mean 'groups'"):
+        runfit.tally([1], group=["a"])
+
+
+def test_an_unknown_grouping_names_the_known_ones():
+    with pytest.raises(runfit.InputError, match="death"):
+        runfit.fit_pooled(runfit.tally(RUNS, score="points", cause="death"), grouping="device")
+
+
+def test_every_public_name_exists():
+    assert all(getattr(runfit, name) for name in runfit.__all__)
