@@ -7,14 +7,14 @@ from pathlib import Path
 from benchmarks import inputs
 from benchmarks.harness import CHECKOUT, SNAKEMAKE, configure, run
 
+# Without an accounting database, sacct knows of no job.
+SLURM = ["--profile", f"{CHECKOUT}/profiles/slurm", "--slurm-status-command", "squeue"]
+
 with tempfile.TemporaryDirectory() as name:
     scratch = Path(name)
     files = inputs.write_runs(scratch / "raw", 6_000_000, 12)
     tables = {}
-    for place, options in {
-        "local": [],
-        "slurm": ["--profile", f"{CHECKOUT}/profiles/slurm"],
-    }.items():
+    for place, options in {"slurm": SLURM, "local": []}.items():
         folder = configure(scratch / place, files=files, published=True, **inputs.DATASET)
         print(f"{place}: {run([*SNAKEMAKE, *options], folder).seconds:.0f} s")
         tables[place] = {path.name: path.read_bytes() for path in folder.glob("results/d/tables/*")}

@@ -4,7 +4,7 @@
 set -euo pipefail
 
 if [ -z "${INSIDE_SLURM_NAMESPACE:-}" ]; then
-  INSIDE_SLURM_NAMESPACE=1 exec unshare --net --uts --pid --fork --kill-child --mount-proc "$0" "$@"
+  INSIDE_SLURM_NAMESPACE=1 exec unshare --net --uts --mount --pid --fork --kill-child --mount-proc "$0" "$@"
 fi
 hostname localhost
 ip link set lo up
@@ -15,8 +15,9 @@ home=$(mktemp -d)
 trap 'rm -rf "$home"' EXIT
 chmod 755 "$home"
 mkdir "$home/state" "$home/spool"
-export SLURM_CONF=$home/slurm.conf
-cat >"$SLURM_CONF" <<CONF
+# The plugin clears SLURM_CONF inside jobs, so the config takes its usual place, in this namespace.
+mount -t tmpfs tmpfs /etc/slurm
+cat >/etc/slurm/slurm.conf <<CONF
 ClusterName=runfit
 SlurmctldHost=localhost(127.0.0.1)
 SlurmUser=root

@@ -17,8 +17,7 @@ except InputError as error:
     sys.exit(f"Error: {error}")
 
 OUTPUT = plan.output
-DATASET = OUTPUT + "/{dataset}"
-TALLIES = DATASET + "/work/tallies"
+TALLIES = f"{OUTPUT}/{{dataset}}/work/tallies"
 PYTHON = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
 RUN = (
     f"POLARS_MAX_THREADS={{threads}} {PYTHON} -P -m runfit.steps"
@@ -38,21 +37,26 @@ def only(*kinds):
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
+def inside(path):
+    """A path in the folder of the job's data set."""
+    return f"{OUTPUT}/{{dataset}}/{path}"
+
+
 def table(name):
-    return f"{DATASET}/tables/{name}.parquet"
+    return inside(f"tables/{name}.parquet")
 
 
 def tables(*names):
-    return [f"{DATASET}/tables/{name}.{form}" for name in names for form in ("parquet", "csv")]
+    return [inside(f"tables/{name}.{form}") for name in names for form in ("parquet", "csv")]
 
 
 def parts(model, *names):
     """One grouping's share of some tables."""
-    return [f"{DATASET}/work/{model}/{{grouping}}/{name}.parquet" for name in names]
+    return [inside(f"work/{model}/{{grouping}}/{name}.parquet") for name in names]
 
 
 def logged(name):
-    return f"{DATASET}/logs/{name}.log"
+    return inside(f"logs/{name}.log")
 
 
 def step(name, settings=lambda wildcards: {}, code=()):
@@ -78,7 +82,8 @@ def analysis(function, *keys):
             chosen["grouping"] = plan.groupings(wildcards.dataset)[wildcards.grouping]
         return chosen
 
-    return step("analyse", settings, code=["runfit.analyses." + function.partition(":")[0]])
+    module = function.partition(":")[0]
+    return step("analyse", settings, code=[f"runfit.analyses.{module}"])
 
 
 def dataset_threads(wildcards):
@@ -145,7 +150,7 @@ def wanted_tables(wildcards):
 def result_files(name):
     """Named as targets, so that one which has been deleted is built again."""
     others = [f"{OUTPUT}/{name}/{part}" for part in ("data", "figures", "report.html")]
-    return wanted_files(name) + others
+    return [*wanted_files(name), *others]
 
 
 def report_settings(wildcards):

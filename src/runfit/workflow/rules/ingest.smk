@@ -6,7 +6,7 @@ rule parse_files:
     input:
         str(state.EPOCH),
     output:
-        DATASET + "/work/batches/{batch}.json",
+        inside("work/batches/{batch}.json"),
     log:
         logged("parse_files.{batch}"),
     threads: dataset_threads
@@ -21,7 +21,7 @@ rule collect_rows:
     input:
         batch_lists,
     output:
-        data=directory(DATASET + "/data"),
+        data=directory(inside("data")),
         tables=tables("ingest", "rejected"),
     log:
         logged("collect_rows"),
@@ -35,7 +35,7 @@ rule collect_rows:
 rule tally_scores:
     """Reduce runs to counts per score and group, and a seeded sample of players."""
     input:
-        DATASET + "/data",
+        inside("data"),
     output:
         directory(TALLIES),
     log:
@@ -52,7 +52,7 @@ rule tally_scores:
 rule tally_streaks:
     """Reduce streaks or attempts to counts per player and length."""
     input:
-        DATASET + "/data",
+        inside("data"),
     output:
         directory(TALLIES),
     log:

@@ -6,7 +6,7 @@ rule draw_figures:
     input:
         wanted_tables,
     output:
-        report(directory(DATASET + "/figures"), patterns=["{figure}.svg"], category="{dataset}"),
+        report(directory(inside("figures")), patterns=["{figure}.svg"], category="{dataset}"),
     log:
         logged("draw_figures"),
     threads: 2
@@ -19,11 +19,11 @@ rule draw_figures:
 rule write_report:
     """Write one self-contained page, and the manifest that vouches for the data set's results."""
     input:
-        DATASET + "/figures",
+        inside("figures"),
         lambda wildcards: wanted_files(wildcards.dataset),
     output:
-        report(DATASET + "/report.html", category="{dataset}"),
-        DATASET + "/manifest.json",
+        report(inside("report.html"), category="{dataset}"),
+        inside("manifest.json"),
     log:
         logged("write_report"),
     params:
