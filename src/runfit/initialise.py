@@ -11,6 +11,7 @@ import click
 from runfit import WORKFLOW
 from runfit.errors import InputError
 from runfit.ingest.settings import ROLES
+from runfit.ingest.terminal import panics_logged
 
 _CONFIG, _SNAKEFILE = Path("config.yaml"), Path("Snakefile")
 _PROFILE = Path("profiles/default/config.yaml")
@@ -42,6 +43,7 @@ _COMMENTS = {
     "header": "names for files that have no header",
     "columns": "role: column",
     "groups": "compared one at a time",
+    "where": "keep only such rows",
     "id": "rows that agree on these are one run",
     "censored": "causes that end a run with the player alive",
     "won": "runs that finished the game",
@@ -93,7 +95,8 @@ def init(files: tuple[str, ...], name: str | None, **options: Any) -> None:
     try:
         _refuse_to_overwrite()
         paths = sorted({path for entry in files for path in expand(entry)})
-        proposal = propose(paths, **_settled(options))
+        with panics_logged():
+            proposal = propose(paths, **_settled(options))
         name = name or _name_after(paths)
         dataset = {"name": name, "files": _shorten(list(files)), **proposal.dataset}
         load_config({"datasets": [dataset]})
@@ -112,6 +115,11 @@ def init(files: tuple[str, ...], name: str | None, **options: Any) -> None:
     click.echo(textwrap.indent("\n".join(lines), "  ") + "\n")
     if proposal.unused:
         click.echo(textwrap.shorten(f"Columns not used: {', '.join(proposal.unused)}", 400))
+    if "groups" in dataset and "player" not in dataset["columns"]:
+        click.echo(
+            "No player column was found. If there is one, name it under `columns`, and not under "
+            "`groups`, whose labels the report shows."
+        )
     for warning in proposal.warnings:
         click.echo(f"Warning: {warning}")
     click.echo(f"Wrote {', '.join(map(str, reversed(written)))}.")
@@ -191,7 +199,9 @@ def _line(key: str, value: Any, comment: str) -> str:
 
 
 def _config_text(lines: list[str], kind: str) -> str:
-    examples = ["where: {column: value}  # keep only such rows", *_EXAMPLES[kind]]
+    examples = _EXAMPLES[kind]
+    if not any(line.startswith("where:") for line in lines):
+        examples = [_line("where", {"column": "value"}, _COMMENTS["where"]), *examples]
     body = textwrap.indent("\n".join([*lines, *(f"# {line}" for line in examples)]), " " * 4)
     return (
         "# Written by `runfit init`. Check its guesses, then run `snakemake`.\n"

@@ -117,3 +117,34 @@ def test_ids_that_restart_in_each_file_are_not_taken_for_repeats():
     assert CliRunner().invoke(init, names).exit_code == 0
     assert "id" not in written()
     assert written()["files"] == ["*.csv"]
+
+
+def test_telemetry_keeps_the_event_that_has_scores():
+    records = [
+        {"event": "start", "user": {"id": f"u{n % 9}"}}
+        if n % 3
+        else {
+            "event": "end",
+            "user": {"id": f"u{n % 9}", "name": f"name{n % 9}"},
+            "data": {"score": 50 + n * n, "map": "ab"[n % 2]},
+        }
+        for n in range(90)
+    ]
+    result = run("\n".join(map(json.dumps, records)), name="events.jsonl")
+    assert "Warning" not in result.output
+    assert written()["where"] == {"event": "end"}
+    assert written()["columns"] == {"score": "data.score", "player": "user.id"}
+    assert written()["groups"] == ["data.map"]
+
+
+@pytest.mark.parametrize("player", ["gamertag", "Tester", "Spieler"])
+def test_people_are_not_taken_for_groups(player):
+    rows = (f"{50 + n * n},p{n % 7},alias{n % 7},p{n % 5}@x.org,{'ab'[n % 2]}\n" for n in range(60))
+    run(f"score,{player},alias,contact,map\n" + "".join(rows))
+    assert (written()["columns"]["player"], written()["groups"]) == (player, ["map"])
+
+
+def test_success_and_fail_are_attempts():
+    run("Outcome\nSuccess\nFail\nFAILED\nsuccess\n")
+    assert ingest(Path("runs.csv"), kind="attempts", made="Outcome").rows["made"] == [1, 0, 0, 1]
+    assert written()["columns"] == {"made": "Outcome"}

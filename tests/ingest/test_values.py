@@ -92,3 +92,15 @@ def test_an_ambiguous_date_names_the_setting():
         month(["03/04/2011"], date_order="month-first") == month(["03/04/2011", "3/13/2011"]) == 3
     )
     assert month(["03/04/2011"], date_order="day-first") == month(["03/04/2011", "13/3/2011"]) == 4
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["2,860 m", "102m", "75 metres", "3 km", "9"], [2860, 102, 75, 9]),
+        (["40 pts", "1 Point"], [40, 1]),
+        (["950000", "800000", "1.2m"], [950000, 800000]),
+    ],
+)
+def test_a_unit_is_dropped_where_the_column_has_it(cells, expected):
+    assert scores(cells) == expected

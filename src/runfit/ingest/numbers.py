@@ -11,6 +11,9 @@ _OTHER = {".": ",", ",": "."}
 # One mark before exactly three digits may be either a decimal mark or a thousands separator.
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _ONLY_AS_TEXT = r",|\..*(?:\.|0$)"
+# Other units, such as km, would need converting.
+_UNIT = r"(\d)\s*(?:m|met(?:er|re)s?|(?i:pts?|points?))\s*$"
+_SAMPLED_CELLS = 100
 
 
 @dataclass
@@ -21,12 +24,13 @@ class NumberReader:
     column: str
     decimal: str | None
     notation: Notation = "plain"
+    _has_unit: bool | None = None
 
     def read(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
         """Floats, null where a cell is blank or no number."""
         if cells.dtype.is_numeric():
             return cells.cast(pl.Float64)
-        cells = cells.cast(pl.String)
+        cells = self._without_unit(cells.cast(pl.String))
         if self.decimal == ".":
             numbers = cells.cast(pl.Float64, strict=False)
         else:
@@ -39,6 +43,12 @@ class NumberReader:
         self.decimal = self.decimal or self._find_mark(plain, numbers, lines.gather(unread))
         native = self.notation == "typed" and not plain.str.contains(_ONLY_AS_TEXT).any()
         return numbers.scatter(unread, _parse(plain, "." if native else self.decimal or "."))
+
+    def _without_unit(self, cells: pl.Series) -> pl.Series:
+        # Among plain numbers, 1.2m is more likely millions than metres.
+        if self._has_unit is None and len(first := cells.head(_SAMPLED_CELLS).drop_nulls()):
+            self._has_unit = first.str.contains(_UNIT).sum() > len(first) / 2
+        return cells.str.replace(_UNIT, "${1}") if self._has_unit else cells
 
     def _find_mark(self, text: pl.Series, integers: pl.Series, lines: pl.Series) -> str | None:
         either = text.str.contains(_EITHER)

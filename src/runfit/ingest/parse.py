@@ -1,10 +1,9 @@
 """Parse one raw file into a folder, a block at a time."""
 
-import sys
-import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,8 +17,7 @@ from runfit.ingest.names import missing_column
 from runfit.ingest.rows import Rows, convert
 from runfit.ingest.settings import ParseSettings
 from runfit.ingest.source import open_raw
-
-_QUIET_SECONDS = 2.0
+from runfit.ingest.terminal import Progress
 
 
 def parse_file(path: str, settings: ParseSettings, folder: Path) -> None:
@@ -80,16 +78,10 @@ def _read_ahead(blocks: Iterator[Block], pool: ThreadPoolExecutor) -> Iterator[B
 
 
 def _with_progress(blocks: Iterator[Block], file: BinaryIO, path: str) -> Iterator[Block]:
-    if not sys.stderr.isatty():
-        yield from blocks
-        return
-    size, start, rows, shown = Path(path).stat().st_size, time.monotonic(), 0, False
-    for block in blocks:
-        yield block
-        rows += len(block.lines)
-        if time.monotonic() - start > _QUIET_SECONDS:
-            share = f" ({file.tell() / size:.0%})" if file.tell() else ""
-            print(f"\r\x1b[KReading {path}: {rows:,} rows{share}", end="", file=sys.stderr)
-            shown = True
-    if shown:
-        print(file=sys.stderr)
+    size, rows = Path(path).stat().st_size, 0
+    with closing(Progress()) as progress:
+        for block in blocks:
+            yield block
+            rows += len(block.lines)
+            share = f" ({file.tell() / size:.0%})" if size and file.tell() else ""
+            progress.show(f"Reading {path}: {rows:,} rows{share}")

@@ -53,6 +53,7 @@ def propose(
     """`kind`, `columns` and the other keys of `ParseSettings` are what the user has settled."""
     seen = survey(paths, ParseSettings("", {}, **given))
     guess = _Guess(seen.columns, paths[0], unnamed=seen.reading.header != given.get("header"))
+    where = guess.keep_scored_events((columns or {}).get("score"))
     guess.roles = {role: guess.find(name) for role, name in (columns or {}).items()}
     groups = [guess.find(name) for name in given.get("groups", [])]
     ids = [guess.find(name) for name in given.get("id", [])]
@@ -83,6 +84,7 @@ def propose(
         id=[names[column] for column in ids],
         won={names[column]: value for column, value in won.items()},
         censored=censored,
+        where=where,
     )
     unused = [name for name in names.values() if name not in settings.wanted]
     dataset = {key: value for key, value in asdict(settings).items() if value}
@@ -134,6 +136,21 @@ class _Guess:
             return _FITS[role](column)
 
         return self.named(vocabulary.NAMES[role], fits)
+
+    def keep_scored_events(self, name: str | None) -> dict[str, str]:
+        """Where one type of event alone has scores, look only at those, and give the condition."""
+        scores = [self.find(name)] if name else self.for_role("score")
+        if not scores or not scores[0].cells.has_nulls():
+            return {}
+        for event in self.named(vocabulary.EVENTS, _is_text):
+            scored = event.cells.filter(scores[0].cells.is_not_null()).unique()
+            if len(scored) == 1 < len(event.labels) and scored[0] is not None:
+                chosen = event.cells.eq_missing(scored[0])
+                self.columns = [
+                    Column(each.name, each.cells.filter(chosen)) for each in self.columns
+                ]
+                return {event.name: scored[0]}
+        return {}
 
     def measures(self) -> list[Column]:
         def is_measure(column: Column) -> bool:
@@ -237,10 +254,18 @@ class _Guess:
             if is_setting(column) and 2 <= len(column.labels) <= _MOST_LABELS:
                 return True
             names_people = set(column.words) & set(vocabulary.NAMES["player"].split())
-            return _is_text(column) and _is_grouping(column) and not names_people
+            if names_people or not (_is_text(column) and _is_grouping(column)):
+                return False
+            return not (_mostly(column, "@") or self.mirrors_player(column))
 
         found = self.free(lambda column: column.name != ALL and qualifies(column))
         return sorted(found, key=lambda column: not is_setting(column))[:_MOST_GROUPINGS]
+
+    def mirrors_player(self, column: Column) -> bool:
+        if "player" not in self.roles:
+            return False
+        pairs = _frame([self.roles["player"], column]).drop_nulls().unique()
+        return all(cells.is_unique().all() for cells in pairs)
 
     def names(self, groups: list[Column]) -> dict[Column, str]:
         """Each column's name; in files without a header, after what it seems to hold."""
@@ -252,7 +277,10 @@ class _Guess:
         return names
 
     def ask(self, what: str, options: str, choices: list[Column]) -> InputError:
-        shown = [f"{each.name} ({(each.labels or ['blank'])[0][:20]})" for each in choices[:40]]
+        shown = [
+            f"{each.name} ({tidy(next(iter(each.cells.drop_nulls()), 'blank'))[:20]})"
+            for each in choices[:40]
+        ]
         return InputError(
             f"{self.path}: cannot tell {what}. Add {options}. Columns, each with a value: "
             f"{', '.join(shown)}. For free text, add --pattern."

@@ -16,8 +16,8 @@ LABEL = pl.Categorical
 
 # What a counter shows when it has overflowed or was never set.
 _INTEGER_LIMITS = [float(2**bits - 1) for bits in (31, 32, 63, 64)]
-_OUTCOMES = dict.fromkeys(("h", "hit", "made", "make"), True) | dict.fromkeys(
-    ("m", "miss", "missed"), False
+_OUTCOMES = dict.fromkeys(("h", "hit", "made", "make", "success"), True) | dict.fromkeys(
+    ("m", "miss", "missed", "fail", "failed", "failure"), False
 )
 
 

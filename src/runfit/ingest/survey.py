@@ -34,8 +34,10 @@ class Column:
 
     @cached_property
     def words(self) -> list[str]:
-        """The words in the last part of the name."""
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name.rpartition(".")[2] or self.name)
+        """The words in the last part of the name, or the last two where it is `id` or `name`."""
+        parts = self.name.rstrip(".").split(".")
+        last = " ".join(parts[-2 if parts[-1].casefold() in ("id", "name") else -1 :])
+        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", last)
         return re.findall(r"[^\W_]+", spaced.casefold())
 
     def is_called(self, word: str, *, whole: bool) -> bool:
@@ -109,7 +111,10 @@ def survey(paths: list[str], reading: ParseSettings) -> Survey:
             tables.append(({name_key(each.name): each for each in columns}, block.keyed))
     if not tables:
         hint = " that `pattern` matches" if reading.pattern else ""
-        raise InputError(f"{paths[0]}: there are no rows{hint}. Check the export.")
+        raise InputError(
+            f"{paths[0]}: there are no rows{hint}. Check that the export has one run, streak or "
+            "attempt per row."
+        )
     joined = []
     for key in dict.fromkeys(key for columns, _ in tables for key in columns):
         if all(keyed or key in columns for columns, keyed in tables):

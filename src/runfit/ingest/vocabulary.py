@@ -2,10 +2,13 @@
 
 # Per role, likely column names without case or spacing, the likeliest first.
 NAMES = {
-    "score": "score finalscore points sc pts distance dist metres meters",
-    "cause": "cause death deathtype killedby killer ending reason obstacle ktyp",
+    "score": "score finalscore points sc pts distance dist metres meters punkte distanz "
+    "puntos distancia",
+    "cause": "cause death deathtype killedby killer ending reason obstacle ktyp ursache "
+    "todesursache causa",
     "player": "playerid userid player user username playername screenname account uid sid pid "
-    "shooter subject nickname name",
+    "gamertag steamid gamer tester playtester participant spieler joueur jugador shooter subject "
+    "nickname nick handle author name email",
     "time": "time timestamp endtime endedat end createdat playedat datetime date starttime ts",
     "length": "streaklength streak streaks length",
     "unfinished": "unfinished open ongoing censored",
@@ -16,6 +19,7 @@ NAMES = {
 NEUTRAL = "id name no nr num number index"
 IDS = (["id"], ["uuid"], ["guid"])
 NOT_RUN_TIMES = frozenset({"version", "build", "birth", "birthday", "signup", "install", "joined"})
+EVENTS = "event eventname eventtype type action"
 WIN_FLAGS = "victory won win completed cleared"
 # What is fixed before a run starts, and so worth comparing even when it is a number or a date.
 SETTINGS = (

@@ -4,6 +4,7 @@ import json
 import logging
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from runfit.errors import InputError
 from runfit.files import digest
 from runfit.ingest.parse import parse_file
 from runfit.ingest.settings import ParseSettings
+from runfit.ingest.terminal import Progress, panics_logged
 from runfit.planning.sources import still_holds
 
 # Larger files keep every thread busy by themselves, and side by side would only take more memory.
@@ -50,8 +52,13 @@ def run(
         return draft
 
     small = all(Path(path).stat().st_size < _SMALL_FILE_BYTES for path in new)
-    with ThreadPoolExecutor(pl.thread_pool_size() if small else 1) as pool:
-        for path, draft in zip(new, pool.map(parse, new), strict=True):
+    with (
+        panics_logged(),
+        closing(Progress()) as progress,
+        ThreadPoolExecutor(pl.thread_pool_size() if small else 1) as pool,
+    ):
+        for done, (path, draft) in enumerate(zip(new, pool.map(parse, new), strict=True), 1):
+            progress.show(f"Read {done:,} of {len(new):,} files")
             # A file that has changed since the run began serves this run, but is not cached.
             parts[path] = draft.rename(parts[path]) if still_holds(path, digests[path]) else draft
     outputs[0].write_text(json.dumps({path: part.name for path, part in parts.items()}))

@@ -17,7 +17,9 @@ _BLOCK_ROWS = 1_000_000
 def read_parquet(file: BinaryIO, path: str, wanted: list[str] | None) -> Iterator[Block]:
     try:
         yield from _blocks(pl.scan_parquet(file), path, wanted)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+    except pl.exceptions.PanicException:
+        raise damaged(path, "Parquet file", "its values cannot be decoded") from None
+    except (pl.exceptions.PolarsError, OSError) as error:
         raise damaged(path, "Parquet file", error) from None
 
 
