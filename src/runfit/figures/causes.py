@@ -15,14 +15,14 @@ from runfit.results import Results
 _CAUSES_COMPARED, _GROUPS_COMPARED = 6, 4
 _FEWEST_RUNS = 10
 _ENDS = ("estimate", "lower", "upper")
-_READING = "Dots are estimates and bars 95% intervals."
+_READING = "Dots are estimates and bars are 95% intervals."
 
 
 def charts(results: Results) -> Iterator[Chart]:
     if "causes" not in results.tables:
         return
     causes, wins = results.tables["causes"], results.tables["wins"]
-    axis = "Share of runs not won" if wins.height else "Share of runs"
+    axis = "share of runs not won" if wins.height else "share of runs"
     if causes.height > 1:
         caption = f"{_READING} The axis is logarithmic, so that rare causes show."
         if causes.height > style.MOST_ROWS:
@@ -35,7 +35,8 @@ def charts(results: Results) -> Iterator[Chart]:
         groups = sizes.filter(pl.col("runs") >= _FEWEST_RUNS)["group"].head(_GROUPS_COMPARED)
         if len(groups) > 1 and causes.height > 1:
             caption = (
-                f"The most common causes. {_READING} An arrow marks a cause that a group never met."
+                f"The most common causes. {_READING} An arrow at the left edge, if any, marks a "
+                "cause that never ended a run in that group."
             )
             if sizes.height > len(groups):
                 caption += f" These are the {len(groups)} largest of {sizes.height:,} groups."
@@ -99,7 +100,7 @@ def _win_rates(rates: pl.DataFrame, overall: float) -> Figure:
     axes.axvline(overall, color=style.GREY, lw=1)
     style.intervals(axes, *rows.select(_ENDS))
     style.label_rows(axes, rows["group"].to_list())
-    axes.set_xlabel("Share of runs won")
+    axes.set_xlabel("share of runs won")
     axes.set_xlim(0, min(max(*rows["upper"], overall) * 1.1, 1))
     style.ticks(axes.xaxis, percent)
     return figure

@@ -117,7 +117,7 @@ def _difficulty(
             axes.fill_between(
                 score, lower, upper, step="post", color=colour, alpha=0.2 - 0.02 * len(groups), lw=0
             )
-    above.set(ylim=(0, 1.02), ylabel="Runs that get past")
+    above.set(ylim=(0, 1.02), ylabel="runs that get past")
     style.ticks(above.yaxis, percent)
     deadly = hazard.filter(pl.col("deaths") > 0)
     if deadly.height:
@@ -128,7 +128,7 @@ def _difficulty(
         below.plot(middle, 0.98, "v", color=style.RED, transform=below.get_xaxis_transform())
     per = 10.0 ** -np.ceil(np.log10(np.median(deadly["estimate"])) + 1) if deadly.height else 1.0
     unit = style.shorten(results.unit or "points", 12, 1)
-    below.set_ylabel(f"Risk of dying\nper {style.compact(per)} {unit}")
+    below.set_ylabel(f"risk of dying\nper {style.compact(per)} {unit}")
     style.ticks(below.yaxis, lambda rate: percent(rate * per))
     course.apply(below)
     for axes in (above, below):
@@ -146,7 +146,7 @@ def _incidence(course: _Course, incidence: pl.DataFrame) -> Figure:
         curve = course.steps(incidence.filter(pl.col("cause") == cause), 0.0, 2)
         axes.step(*curve, where="post", color=colour, ls=dashes, label=style.shorten(cause, 28))
     axes.set_ylim(0)
-    axes.set_ylabel("Runs killed so far")
+    axes.set_ylabel("runs killed so far")
     axes.grid()
     style.ticks(axes.yaxis, percent)
     course.apply(axes)

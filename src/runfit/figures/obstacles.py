@@ -48,7 +48,7 @@ def _risk(risk: pl.DataFrame, results: Results) -> Figure:
     axes.vlines(seen["middle"], per * seen["lower"], per * seen["upper"], color=GREY, lw=1.5)
     axes.plot(seen["middle"], per * seen["estimate"], "o", color=INK, ms=4, label="Seen", zorder=3)
     axes.set(xscale="log", yscale="log", xlabel=results.score_axis)
-    axes.set_ylabel(f"Deaths per {results.amount(per)}" + ("" if results.unit else " of score"))
+    axes.set_ylabel(f"deaths per {results.amount(per)}" + ("" if results.unit else " of score"))
     low, high = axes.get_ylim()
     axes.set_ylim(low / 1.3, high * 1.3)
     for series, (model, label) in enumerate(MODEL_LABELS.items()):
@@ -78,8 +78,8 @@ def _profile(results: Results) -> Figure:
     widest = spacing[height > -depth].max()
     narrowest = min(max(spacing[0], widest / 60), *peaks["spacing"])
     axes.set(xscale="log", xlim=(narrowest, 2 * widest), ylim=(-depth, 0.08 * depth))
-    axes.set_xlabel("Mean gap between obstacles" + (f" ({results.unit})" if results.unit else ""))
-    axes.set_ylabel("Log-likelihood, from the best")
+    axes.set_xlabel("mean gap between obstacles" + (f" ({results.unit})" if results.unit else ""))
+    axes.set_ylabel("log-likelihood, from the best")
     ticks(axes.xaxis, most=8)
     ticks(axes.yaxis)
     return figure

@@ -110,7 +110,7 @@ def _draw_posteriors(curves: pl.DataFrame) -> Figure:
         axes.plot(chance, density, color=colour, ls=DASHES[series], label=row["label"])
         central = (chance >= lower) & (chance <= upper)
         axes.fill_between(chance[central], density[central], color=colour, alpha=0.15, lw=0)
-    axes.set(xlabel="chance of success", ylabel="posterior density", yticks=[], xmargin=0)
+    axes.set(xlabel="chance of success", ylabel="plausibility", yticks=[], xmargin=0)
     axes.set_ylim(bottom=0)
     ticks(axes.xaxis, _share)
     if curves.height > 1:

@@ -1,4 +1,7 @@
-"""The one visual style, and the pieces that figures share."""
+"""The one visual style, and the pieces that figures share.
+
+Axis labels and legends start in lower case, like the column names that stand among them.
+"""
 
 import textwrap
 import unicodedata
@@ -27,7 +30,7 @@ MOST_CURVES = len(COLOURS)
 
 matplotlib.rcParams.update(
     {
-        "font.size": 11,
+        "font.size": 12,
         "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
         "text.parse_math": False,  # labels are users' text
         "svg.fonttype": "none",  # the viewer's fonts draw the text, in any script
@@ -39,9 +42,11 @@ matplotlib.rcParams.update(
         "axes.axisbelow": True,
         "grid.color": "#E8EAED",
         "legend.frameon": False,
-        "legend.fontsize": 10,
-        "xtick.labelsize": 10,
-        "ytick.labelsize": 10,
+        "legend.fontsize": 11,
+        "legend.columnspacing": 1.2,
+        "legend.handletextpad": 0.5,
+        "xtick.labelsize": 11,
+        "ytick.labelsize": 11,
     }
 )
 

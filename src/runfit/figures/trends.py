@@ -59,12 +59,12 @@ def _trends(results: Results) -> Figure:
     style.ticks(panels[0].yaxis)
     if wins.height:
         _series(panels[1], wins)
-        panels[1].set_ylabel("Runs won")
+        panels[1].set_ylabel("runs won")
     if len(leading) > 1:
         for series, cause in enumerate(leading):
             rows = causes.filter(pl.col("cause") == cause)
             _series(panels[-1], rows, series, style.shorten(cause, 28))
-        panels[-1].set_ylabel("Share of endings")
+        panels[-1].set_ylabel("share of endings")
         figure.legend(*panels[-1].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     for axes in panels[1:]:
         axes.set_ylim(0, min(axes.get_ylim()[1], 1.02))

@@ -22,7 +22,8 @@ def cell(value: Any, as_percent: bool) -> Cell:
         case int():
             return Cell(f"{value:,}", value)
         case float():
-            return Cell(percent(value) if as_percent else number(value), value)
+            text = percent(value) if as_percent else number(value)
+            return Cell(text.replace("-", "−"), value)
         case datetime.datetime():
             return Cell(f"{value:%Y-%m-%d %H:%M}")
     return Cell(str(value))

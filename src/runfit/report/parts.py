@@ -7,6 +7,8 @@ import polars as pl
 from runfit.report.cells import Cell, cell
 
 _MOST_ROWS = 200
+# The headings of an interval's ends, and the columns that hold them.
+INTERVAL = {"95% from": "lower", "to": "upper"}
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Listing:
     """
 
     title: str
-    table: str  # the table offered as the CSV download
+    table: str | None  # the table offered as the CSV download
     rows: pl.DataFrame
     percent: tuple[str, ...] = ()
 

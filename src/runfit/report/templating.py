@@ -1,5 +1,6 @@
 """Templates that escape all that they are given."""
 
+import re
 from typing import Any
 
 import jinja2
@@ -14,6 +15,9 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters["counted"] = counted
+_TEMPLATES.filters["moment"] = lambda stamp: re.sub(
+    r"(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z", r"\1-\2-\3 \4:\5:\6 UTC", stamp
+)
 
 
 def render(template: str, **context: Any) -> str:

@@ -9,7 +9,7 @@ import polars as pl
 from runfit.claims import CLAIM_LEVEL
 from runfit.formatting import counted, number, percent, quoted
 from runfit.labels import ALL
-from runfit.report.parts import Listing, Section
+from runfit.report.parts import INTERVAL, Listing, Section
 from runfit.results import Results
 from runfit.views.players import busiest
 
@@ -26,8 +26,8 @@ def section(results: Results) -> Section | None:
         "estimate", descending=True, maintain_order=True
     )
     several = ranked.height > 1
-    subject = "The average player's attempt" if several else "An attempt"
-    findings = [f"{subject} succeeds with a chance of {_chance(overall)}."]
+    subject = "The average player's" if several else "The"
+    findings = [f"{subject} chance of success is {_chance(overall)}."]
     if overall["upper"] - overall["lower"] > _VAGUE:
         findings[0] += " There is too little data to say more exactly."
     paragraphs = [_recording(results), *_information(results.tables["streak_information"], several)]
@@ -38,16 +38,16 @@ def section(results: Results) -> Section | None:
         paragraphs.insert(
             1,
             "Luck aside, the players' chances differ by a standard deviation of {} percentage "
-            "points (95% interval {} to {}).".format(*(number(100 * each) for each in spread)),
+            "points (95% interval {} to {}).".format(*(number(100 * each, 2) for each in spread)),
         )
         method += (
             " The pooled model draws abilities from one beta population, whose mean and spread "
             "are integrated out."
         )
     else:
-        paragraphs.append(
-            f"The posterior is Beta({number(overall['alpha'], 7)}, {number(overall['beta'], 7)}), "
-            f"with mean {number(overall['mean'], 4)}. The estimate above is its median."
+        method += (
+            f" The posterior is Beta({number(overall['alpha'], 7)}, {number(overall['beta'], 7)}), "
+            f"with mean {number(overall['mean'], 4)}. The estimate is its median."
         )
     listings = [_ranking(ranked)] if several else []
     return Section("ability", "The chance of success", findings, paragraphs, listings, method)
@@ -107,12 +107,7 @@ def _information(information: pl.DataFrame, several: bool) -> list[str]:
 
 
 def _ranking(ranked: pl.DataFrame) -> Listing:
-    shares = {
-        "chance": "estimate",
-        "from": "lower",
-        "to": "upper",
-        "probability best": "probability_best",
-    }
-    rows = ranked.select("player", attempts=pl.col("hits") + pl.col("misses"), **shares)
-    rows = rows.with_columns(pl.col("probability best").round(4))
-    return Listing("Players by pooled chance of success", "ability", rows, tuple(shares))
+    shares = {"Success rate": "estimate", **INTERVAL, "Chance to be best": "probability_best"}
+    rows = ranked.select(Player="player", Attempts=pl.col("hits") + pl.col("misses"), **shares)
+    rows = rows.with_columns(pl.col("Chance to be best").round(4))
+    return Listing("Players, the best first", "ability", rows, tuple(shares))

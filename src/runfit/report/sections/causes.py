@@ -8,11 +8,11 @@ import polars as pl
 from runfit.claims import CLAIM_LEVEL
 from runfit.formatting import counted, interval, listed, p_value, percent, quoted
 from runfit.labels import ALL, MISSING
-from runfit.report.parts import Listing, Section
+from runfit.report.parts import INTERVAL, Listing, Section
 from runfit.results import Results
 
 _FEWEST_DEATHS = 5
-_SHARE = {"Share": "estimate", "From": "lower", "To": "upper"}
+_SHARE = {"Share": "estimate", **INTERVAL}
 _METHOD = (
     "Shares are exact Dirichlet posteriors with a prior of one run spread over all causes, and "
     "describe the runs as recorded. Groups are compared by a permutation test of Pearson's "
@@ -41,10 +41,14 @@ def section(results: Results) -> Section | None:
         overall = wins.row(by_predicate=pl.col("grouping") == ALL, named=True)
         findings.append(f"The win rate is {_share(overall)}. {claim}".strip())
         paragraphs.append(f"Win rates are among all runs, quits included. {tests}".strip())
+        rates = {"Win rate": "estimate", **INTERVAL}
         rows = wins.sort("n", descending=True, maintain_order=True).select(
-            Group="group", Runs="n", **_SHARE
+            By=pl.col("grouping").replace({**results.labels, ALL: None}),
+            Group="group",
+            Runs="n",
+            **rates,
         )
-        listings.append(Listing("Win rates", "wins", rows, tuple(_SHARE)))
+        listings.append(Listing("Win rates", "wins", rows, tuple(rates)))
     paragraphs = [text for text in paragraphs if text]
     return Section("causes", "What ends runs", findings, paragraphs, listings, _METHOD)
 
@@ -90,17 +94,19 @@ def _compare(results: Results, tests_name: str, cells_name: str, subject: str) -
     """A claim for the findings, if there is one, and a sentence on each grouping."""
     tests = results.tables[tests_name]
     groupings, clear = differing(tests, results.tables[cells_name])
-    sentences = []
+    sentences, unclear = [], []
     for test in tests.filter(pl.col("status") == "ok").iter_rows(named=True):
         label = results.label(test["grouping"])
         if test["grouping"] in groupings:
             sentences.append(f"{subject} differs by {label}.")
         else:
-            sentences.append(
-                f"{subject} shows no clear difference by {label} ({p_value(test['p_value'])}, "
-                f"from {counted(test['runs'], 'independent run')}; a claim needs "
-                f"{CLAIM_LEVEL / 2 / tests.height:.2g} or less)."
-            )
+            runs = counted(test["runs"], "independent run")
+            unclear.append(f"{label} ({p_value(test['p_value'])}, from {runs})")
+    if unclear:
+        sentences.append(
+            f"{subject} shows no clear difference by {' or by '.join(unclear)}. A clear one needs "
+            f"p of {CLAIM_LEVEL / 2 / tests.height:.2g} or less."
+        )
     if not groupings:
         return "", " ".join(sentences)
     claim = f"{subject} differs by {listed([results.label(name) for name in groupings])}"

@@ -36,18 +36,18 @@ def section(results: Results) -> Section | None:
         if spikes.height >= _MANY_SPIKES:
             paragraphs.append(
                 "So many spikes may only mean that the game awards points in steps. If it does, "
-                "set `resolution` to that step."
+                "set “resolution” in the config to that step."
             )
         elif (spikes["start"] == spikes["end"]).any():
             paragraphs.append(
                 "A pile-up at one exact score can also come from a run that was recorded "
-                "several times; `id` removes such repeats."
+                "several times. Setting “id” in the config removes such repeats."
             )
         rows = spikes.select(
             pl.col("start").alias("From"),
             pl.col("end").alias("To"),
             pl.col("deaths").alias("Deaths"),
-            pl.col("expected").round(1).alias("Expected"),
+            pl.col("expected").round(1).alias("Expected deaths"),
             *([pl.col("cause").alias("Main cause")] if results.cause else []),
         )
         listings.append(Listing("Spikes in risk", "spikes", rows))

@@ -27,13 +27,13 @@ def section(results: Results) -> Section | None:
         tail = cells.row(-1, named=True)
         finding = (
             f"Streak lengths do not fit a constant chance of success ({evidence}). There are "
-            f"{tail['observed']:,} of {tail['length']:,} or more, where it would give about "
+            f"{tail['observed']:,} of length {tail['length']:,} or more, where luck gives about "
             f"{tail['expected']:,.0f}."
         )
     elif test["streaks"] < _FEW:
         finding = f"There are too few streaks to tell if the chance is constant ({evidence})."
     else:
-        finding = f"Streak lengths show no clear departure from a constant chance ({evidence})."
+        finding = f"Streaks are about as long as luck alone would make them ({evidence})."
 
     paragraph = (
         "If the chance of success never changes, each length is rarer than the one before by the "
@@ -57,8 +57,13 @@ def section(results: Results) -> Section | None:
         "covariance given the streaks and successes of each player and session. The p-value "
         f"comes from {source}."
     )
+    end = pl.col("length").shift(-1) - 1
+    last = end.is_null()
+    span = pl.when(end > pl.col("length")).then(pl.format("–{}", end)).otherwise(pl.lit(""))
     rows = cells.select(
-        pl.col("length").alias("length from"), "observed", pl.col("expected").round(1)
+        Length=pl.format("{}{}", "length", pl.when(last).then(pl.lit("+")).otherwise(span)),
+        Observed="observed",
+        Expected=pl.col("expected").round(1),
     )
     listing = Listing("Streaks by length", "streak_lengths", rows)
     return Section("geometric", _TITLE, [finding], [paragraph], [listing], method)

@@ -7,17 +7,18 @@ import polars as pl
 from runfit.claims import CLAIM_LEVEL
 from runfit.formatting import counted, number, p_value
 from runfit.labels import ALL
-from runfit.report.parts import Listing, Section
+from runfit.report.parts import INTERVAL, Listing, Section
 from runfit.results import Results
 from runfit.views.players import named
 
 _TITLE = "The hot hand"
 _USUAL_LEVEL = 0.05
 _VAGUE = 0.3  # an interval this wide would hide even a strong hot hand
-_K = pl.col("k").alias("in a row")
+_K = pl.col("k").alias("In a row")
 _BIAS = (
-    "The measure is the share of hits after a run of hits, less the share after a run of misses. "
-    "In a finite sequence it is below zero on average even for a coin, so it is corrected."
+    "A player has a hot hand if success breeds success. The measure is the share of hits after a "
+    "run of hits, less the share after a run of misses. In a finite sequence it is below zero on "
+    "average even for a coin, so it is corrected."
 )
 _METHOD = (
     "The difference in shares is corrected by its expectation for independent attempts (Miller and "
@@ -42,7 +43,7 @@ def section(results: Results) -> Section | None:
             "hot_hand_pooled",
             measured.select(
                 _K,
-                *_in_points(raw="raw", corrected="estimate", **{"from": "lower", "to": "upper"}),
+                *_in_points(Raw="raw", Corrected="estimate", **INTERVAL),
                 p="p_value",
             ),
         )
@@ -53,11 +54,11 @@ def section(results: Results) -> Section | None:
         findings += _hot_players(tested, pooled.height)
         paragraphs.append(_longest_runs(players.filter(k=measured["k"][-1])))
         rows = tested.select(
-            "player",
+            pl.col("player").alias("Player"),
             _K,
-            *_in_points(corrected="adjusted"),
+            *_in_points(Corrected="adjusted"),
             pl.col("p_value").alias("p"),
-            pl.col("p_holm").alias("p (Holm)"),
+            pl.col("p_holm").alias("p, allowing for all players"),
         )
         listings.append(Listing("Players, the strongest evidence first", "hot_hand", rows))
     return Section("hot_hand", _TITLE, findings, paragraphs, listings, _METHOD)
@@ -77,9 +78,9 @@ def _runs(k: int) -> tuple[str, str]:
 
 def _difference(row: dict[str, Any]) -> str:
     hits, misses = _runs(row["k"])
-    average = "an average of " * (row["players"] > 1)
+    verb = "averages" if row["players"] > 1 else "is"
     return (
-        f"after {hits}, the chance of a hit differs from that after {misses} by {average}"
+        f"the chance of a hit after {hits}, compared with after {misses}, {verb} "
         f"{_points(row['estimate'])} percentage points (95% interval {_points(row['lower'])} to "
         f"{_points(row['upper'])})"
     )
@@ -92,8 +93,8 @@ def _overall(pooled: pl.DataFrame, lengths: int) -> str:
         return f"There is a hot hand ({p_value(allowed)}): {_difference(strongest)}."
     if allowed <= _USUAL_LEVEL:
         return (
-            f"A hot hand is possible but not settled: {_difference(strongest)}. Allowing for the "
-            f"{lengths} lengths of run tried, {p_value(allowed)}, and a claim needs {CLAIM_LEVEL}."
+            f"A hot hand is possible but not settled ({p_value(allowed)}, where {CLAIM_LEVEL} "
+            f"would settle it): {_difference(strongest)}."
         )
     first = pooled.row(0, named=True)
     if first["upper"] - first["lower"] > _VAGUE:
@@ -110,8 +111,8 @@ def _hot_players(tested: pl.DataFrame, lengths: int) -> list[str]:
     one = len(names) == 1
     return [
         f"{named(names)} {'has' if one else 'have'} a hot hand, even allowing for the number of "
-        f"players ({'' if one else 'for the first, '}{_points(first['adjusted'])} points "
-        f"after {hits} against {misses}, {p_value(first['p_holm'] * lengths)})."
+        f"players ({'' if one else 'for the first, '}{_points(first['adjusted'])} percentage "
+        f"points after {hits} against {misses}, {p_value(first['p_holm'] * lengths)})."
     ]
 
 

@@ -78,14 +78,14 @@ def _odds(chance: float) -> str:
 
 
 def _listing(players: pl.DataFrame, forecast: pl.DataFrame) -> Listing:
-    ahead = f"{forecast['length'][0]:,} in a row in next {forecast['attempts'][0]:,}"
+    ahead = f"Chance of {forecast['length'][0]:,} in a row in {forecast['attempts'][0]:,} attempts"
     rows = players.join(forecast.select("player", "chance"), on="player", maintain_order="left")
     rows = rows.select(
-        "player",
-        "longest",
-        pl.col("estimate").alias("usual"),
+        pl.col("player").alias("Player"),
+        pl.col("longest").alias("Longest"),
+        pl.col("estimate").alias("Usual by luck"),
         pl.col("p_value").alias("p"),
-        pl.col("p_holm").alias("p (Holm)"),
+        pl.col("p_holm").alias("p, allowing for all players"),
         pl.col("chance").round(4).alias(ahead),
     )
     return Listing("Longest streaks, the most surprising first", "longest", rows, (ahead,))

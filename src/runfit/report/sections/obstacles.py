@@ -8,7 +8,7 @@ import polars as pl
 
 from runfit.claims import CLAIM_LEVEL
 from runfit.formatting import counted, interval, listed, number, p_value, percent, quoted
-from runfit.report.parts import Listing, Section
+from runfit.report.parts import INTERVAL, Listing, Section
 from runfit.results import Results
 from runfit.views.obstacles import MODEL_LABELS
 
@@ -178,7 +178,7 @@ def _encounters(results: Results) -> Iterator[Listing]:
         if reliable
         else ("relative", "relative_lower", "relative_upper")
     )
-    headings = ("Kills" if reliable else "Times the average", "From", "To")
+    headings = ("Kills" if reliable else "Times the average", *INTERVAL)
     columns = dict(zip(headings, ends, strict=True))
     yield Listing(
         "How deadly each obstacle is per encounter, with 95% intervals",

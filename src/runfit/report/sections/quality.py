@@ -1,5 +1,7 @@
 """What became of every row."""
 
+import polars as pl
+
 from runfit.formatting import counted, listed
 from runfit.report.parts import Listing, Section
 from runfit.results import Results
@@ -34,5 +36,10 @@ def section(results: Results) -> Section:
     listings = [Listing("Rows per file", "ingest", counts)]
     if rejected.height:
         bad = rejected.select(File="file", Line="line", Reason="reason")
-        listings.append(Listing("Rejected rows", "rejected", bad))
+        if results.kind == "scores":
+            # A value that has slipped into the wrong column may be a player's name.
+            bad = bad.with_columns(pl.col("Reason").str.replace(r"(?s),? '.*'", ""))
+            paragraphs.append("The rejected values are in tables/rejected.csv, not on this page.")
+        offered = None if results.kind == "scores" else "rejected"
+        listings.append(Listing("Rejected rows", offered, bad))
     return Section("quality", "Data quality", paragraphs=paragraphs, listings=listings)
