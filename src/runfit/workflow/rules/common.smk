@@ -82,8 +82,8 @@ def analysis(function, *keys):
             chosen["grouping"] = plan.groupings(wildcards.dataset)[wildcards.grouping]
         return chosen
 
-    module = function.partition(":")[0]
-    return step("analyse", settings, code=[f"runfit.analyses.{module}"])
+    home = function.partition(":")[0]
+    return step("analyse", settings, code=[f"runfit.analyses.{home}"])
 
 
 def dataset_threads(wildcards):
