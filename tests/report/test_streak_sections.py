@@ -89,7 +89,7 @@ def test_weak_data_say_so():
 
 def test_cornell(shared):
     text = sentences(analysed(cornell(shared)))
-    assert "+13 percentage points" in text
+    assert "13 percentage points higher than after 3 misses" in text
     assert "for 5 of 25 players" in text
     assert "After Holm's correction that leaves “109”." in text
 

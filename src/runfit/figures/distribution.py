@@ -26,11 +26,11 @@ def charts(results: Results) -> Iterator[Chart]:
     runs = results.tables["distribution_runs"].row(0, named=True)
     if runs["runs"] < _FEWEST_RUNS:
         return
-    censored = " Censored runs are shared out among higher scores." if runs["censored"] else ""
+    censored = " Unfinished runs are shared out among higher scores." if runs["censored"] else ""
     yield Chart(
         "density",
         "distribution",
-        "How far runs get",
+        "Runs by final score",
         "Bars count the runs that end at each score, and lines show what each fitted family "
         f"expects. A good fit follows the tops of the bars.{censored}",
         partial(_histogram, results, root=False),

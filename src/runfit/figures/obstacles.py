@@ -46,7 +46,7 @@ def _risk(risk: pl.DataFrame, results: Results) -> Figure:
     seen = risk.filter(model="observed")
     per = 10.0 ** max(-np.floor(np.log10(np.median(seen["estimate"].to_numpy()))) - 1, 0)
     axes.vlines(seen["middle"], per * seen["lower"], per * seen["upper"], color=GREY, lw=1.5)
-    axes.plot(seen["middle"], per * seen["estimate"], "o", color=INK, ms=4, label="Seen", zorder=3)
+    axes.plot(seen["middle"], per * seen["estimate"], "o", color=INK, ms=4, label="seen", zorder=3)
     axes.set(xscale="log", yscale="log", xlabel=results.score_axis)
     axes.set_ylabel(f"deaths per {results.amount(per)}" + ("" if results.unit else " of score"))
     low, high = axes.get_ylim()
@@ -54,8 +54,8 @@ def _risk(risk: pl.DataFrame, results: Results) -> Figure:
     for series, (model, label) in enumerate(MODEL_LABELS.items()):
         rows = risk.filter(model=model)
         if rows.height:
-            colour, dashes = COLOURS[series], DASHES[series]
-            axes.plot(rows["middle"], per * rows["estimate"], c=colour, ls=dashes, label=label)
+            colour, dashes, name = COLOURS[series], DASHES[series], label.lower()
+            axes.plot(rows["middle"], per * rows["estimate"], c=colour, ls=dashes, label=name)
     ticks(axes.xaxis)
     ticks(axes.yaxis)
     figure.legend(loc="outside upper center", ncols=2)

@@ -100,7 +100,7 @@ def ticks(axis: Axis, form: Callable[[float], str] = compact, most: int = 5) -> 
 
 def rows_height(rows: int) -> float:
     """The height of a figure with this many labelled rows."""
-    return 1.1 + 0.36 * rows
+    return 1.1 + 0.39 * rows
 
 
 def label_rows(axes: Axes, labels: Sequence[str]) -> None:

@@ -73,6 +73,8 @@ def _trends(results: Results) -> Figure:
         axes.grid(axis="y")
         for date in results.tables["shifts"]["date"].unique().sort():
             axes.axvline(date, color=style.INK, lw=1)
+    # The corner label would give the last tick's month, as if it held for the whole axis.
+    panels[-1].xaxis.get_offset_text().set_visible(False)
     return figure
 
 

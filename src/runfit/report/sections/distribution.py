@@ -6,7 +6,7 @@ import polars as pl
 
 from runfit.formatting import counted, interval, listed, number, p_value
 from runfit.labels import ALL
-from runfit.report.parts import Listing, Section
+from runfit.report.parts import INTERVAL, Listing, Section
 from runfit.results import Results
 
 # Either of two tests may reject, so each gets half of 5%.
@@ -80,7 +80,9 @@ def _verdicts(results: Results, runs: dict[str, Any]) -> list[str]:
     best, label = fitted.select("family", "label").row(0)
     close = fitted.slice(1).filter(pl.col("aic_gap") < _CLOSE)["label"].head(3).to_list()
     rivals = f", though the {listed(close)} {'do' if close[1:] else 'does'} about as well"
-    ranking = f"Of {fitted.height} families of distributions, the {label} fits best"
+    ranking = (
+        f"Of {fitted.height} standard curves, or families of distributions, the {label} fits best"
+    )
     sentences = [ranking + (rivals if close else "") + "."]
     if tested := _tested(results, best):
         rejected, figures = tested
@@ -129,8 +131,8 @@ def _recording(results: Results, runs: dict[str, Any]) -> str:
     notes = []
     if runs["censored"]:
         notes.append(
-            f"The fits treat {counted(runs['censored'], 'censored run')} as unfinished, and give "
-            "no percentile beyond the highest score."
+            f"The fits treat {counted(runs['censored'], 'run')} that ended with the player alive "
+            "as unfinished, and give no percentile beyond the highest score."
         )
     if runs["min_score"]:
         notes.append(
@@ -153,10 +155,9 @@ def _listings(results: Results) -> list[Listing]:
             "percentiles",
             percentiles.sort("percentile", maintain_order=True).select(
                 pl.col("percentile").cast(pl.String).str.strip_suffix(".0").alias("Percentile"),
-                pl.col("model").replace(names).alias("From"),
+                pl.col("model").replace(names).alias("Source"),
                 pl.col("estimate").alias(results.label("score").capitalize()),
-                pl.col("lower").alias("Low"),
-                pl.col("upper").alias("High"),
+                **INTERVAL,
             ),
         ),
         Listing(

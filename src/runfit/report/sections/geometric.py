@@ -33,7 +33,7 @@ def section(results: Results) -> Section | None:
     elif test["streaks"] < _FEW:
         finding = f"There are too few streaks to tell if the chance is constant ({evidence})."
     else:
-        finding = f"Streaks are about as long as luck alone would make them ({evidence})."
+        finding = f"Streak lengths do not clearly differ from what luck gives ({evidence})."
 
     paragraph = (
         "If the chance of success never changes, each length is rarer than the one before by the "

@@ -78,11 +78,11 @@ def _runs(k: int) -> tuple[str, str]:
 
 def _difference(row: dict[str, Any]) -> str:
     hits, misses = _runs(row["k"])
-    verb = "averages" if row["players"] > 1 else "is"
+    average = "on average " * (row["players"] > 1)
+    size, side = number(100 * abs(row["estimate"]), 2), "lower" if row["estimate"] < 0 else "higher"
     return (
-        f"the chance of a hit after {hits}, compared with after {misses}, {verb} "
-        f"{_points(row['estimate'])} percentage points (95% interval {_points(row['lower'])} to "
-        f"{_points(row['upper'])})"
+        f"after {hits}, the chance of a hit is {average}{size} percentage points {side} than after "
+        f"{misses} (95% interval {_points(row['lower'])} to {_points(row['upper'])})"
     )
 
 

@@ -115,7 +115,7 @@ def _extended(results: Results, fitted: dict[tuple[str, str], _Row], model: _Row
     if model["rejected"]:
         return (
             f"{text} The runs reject it too ({p_value(model['p_value'])}): the figure shows where "
-            "it misses. Its parameters are in the download, marked unreliable."
+            "it misses. Its parameters are in tables/obstacles.csv, marked unreliable."
         )
     text += " The runs do not contradict it."
     described = {
