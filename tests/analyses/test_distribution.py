@@ -18,6 +18,7 @@ from runfit.figures.distribution import charts
 from runfit.report.sections import distribution, outliers
 from runfit.results import Results
 from runfit.scores.families import FAMILIES
+from runfit.scores.fit_test import product_limits
 from runfit.tallies import cells
 
 # Maximum log-likelihoods of the Canabalt scores, from SciPy's fits with the location fixed at 0.
@@ -244,11 +245,17 @@ def test_wild_scores_are_flagged_with_their_lines_and_kept(cheats):
     assert tables["distribution_runs"]["runs"].item() == 1000 + cheats
     section = outliers.section(Results(tables))
     assert "9,999,999 (runs.csv, line 2)" in section.findings[0]
-    assert ("decides the mean of all runs" in text_of(section)) == (cheats == 1)
+    assert "very heavy" not in text_of(section)
 
 
-def test_a_run_that_decides_a_groups_mean_is_named():
-    scores = np.r_[rounded(1000), [100] * 11, 30_000]
-    tables = fit_tail(tally_of(scores, device=["phone"] * 1000 + ["watch"] * 12))
-    rows = tables["decisive_runs"].select("group", "line", "mean_without").rows()
-    assert rows == [("watch", 1013, pytest.approx(100))]
+@pytest.mark.parametrize("runs", [120, 250])
+def test_a_constant_risk_seldom_passes_for_a_ceiling(runs):
+    samples = np.random.default_rng(0).exponential(1000, (60, runs)).round()
+    texts = [text_of(outliers.section(Results(fit_tail(tally_of(each))))) for each in samples]
+    assert sum("as at a ceiling" in text or "had a ceiling" in text for text in texts) <= 3
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_an_empty_simulated_sample_has_a_finite_curve():
+    alive, followed = product_limits(*np.zeros((2, 3), dtype=int))
+    assert np.isfinite([alive, followed]).all()

@@ -82,13 +82,30 @@ def test_one_wild_run_marks_its_own_group_alone():
     tables = fit_pooled(tally_of(scores, g=group), grouping="g")
     assert tables["group_runs"]["one_run_decides"].to_list() == [True, False, False]
     assert tables["group_runs"]["mean_without_highest"][0] == pytest.approx(scores[1:200].mean())
-    assert tables["groups"].filter(quantity="mean")["status"].to_list() == [
-        "unreliable",
-        "ok",
-        "ok",
-    ]
+    for quantity in ("mean", "sd"):
+        statuses = tables["groups"].filter(quantity=quantity)["status"]
+        assert statuses.to_list() == ["unreliable", "ok", "ok"]
     assert tables["contrasts"]["status"].to_list() == ["unreliable", "unreliable", "ok"]
     assert tables["median_contrasts"]["estimate"].to_numpy() == pytest.approx(1, abs=0.15)
+
+
+def test_the_sd_of_dagum_scores_is_covered():
+    """Canabalt's fit. The sample's own kurtosis would cover SciPy's sd two times in three."""
+    dagum, rng = stats.burr(2.84, 0.57), np.random.default_rng(3)
+    fits = (
+        fit_pooled(tally_of(dagum.rvs(500, random_state=rng)), grouping="all", draws=1000)
+        for _ in range(60)
+    )
+    sds = pl.concat(tables["groups"].filter(quantity="sd") for tables in fits)
+    assert sds.select(pl.lit(dagum.std()).is_between("lower", "upper").mean()).item() > 0.85
+
+
+def test_a_light_tail_keeps_a_tight_sd_and_an_infinite_variance_is_marked():
+    rng = np.random.default_rng(4)
+    light = row(fit_pooled(tally_of(rng.gamma(4, 1, 5000)), grouping="all"), "all", "sd")
+    assert 1.9 < light["lower"] < 2 < light["upper"] < 2.1
+    heavy = fit_pooled(tally_of(stats.fisk(2).rvs(5000, random_state=rng)), grouping="all")
+    assert [row(heavy, "all", name)["status"] for name in ("mean", "sd")] == ["ok", "unreliable"]
 
 
 def test_means_include_the_zeros():

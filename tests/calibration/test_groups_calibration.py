@@ -8,9 +8,6 @@ REPLICATES = 15
 def test_the_quick_study_meets_its_targets():
     missed = []
     for row in groups.study(REPLICATES, seed=2011):
-        # Dagum scores have no third moment, and the sd's intervals are known to fall short there.
-        if "Dagum" in row["case"] and row["measure"].startswith("sd"):
-            continue
         # A replicate holds several groups on each side of SMALL, except in the case of three.
         trials = row["replicates"] * (
             3 if "groups" in row["measure"] and "three" not in row["case"] else 1

@@ -8,8 +8,9 @@ import pytest
 from group_results import group_results
 from support import tally_of
 
+from runfit.analyses.tail import fit_tail
 from runfit.figures.groups import charts
-from runfit.report.sections import groups, published
+from runfit.report.sections import groups, outliers, published
 from runfit.results import Results
 
 RNG = np.random.default_rng(1)
@@ -67,12 +68,23 @@ def test_a_heavy_tail_is_compared_by_medians():
     assert [chart.title for chart in charts(results)] == ["Median and 90th percentile by g"]
 
 
-def test_a_run_that_decides_a_mean_is_mentioned():
-    tallies = tally_of([1e7, *SCORES], g=["a", *"abcde" * 60])
-    paragraphs = groups.section(group_results(tallies, published=False, priors=False)).paragraphs
-    assert any(
-        text.startswith("A single run decides the mean of 1 group: “a”") for text in paragraphs
-    )
+def test_a_run_that_decides_a_mean_is_mentioned_once():
+    tallies = tally_of([*SCORES, *[100] * 11, 30_000], g=["phone"] * 300 + ["watch"] * 12)
+    results = group_results(tallies, published=False, priors=False)
+    results.tables.update(fit_tail(tallies))
+    decided = results.tables["group_runs"].filter("one_run_decides")
+    assert decided.select("group", "line").rows() == [("watch", 313)]
+    paragraphs = groups.section(results).paragraphs + outliers.section(results).paragraphs
+    (text,) = (text for text in paragraphs if "decides the mean" in text)
+    assert "g “watch”: 2,592 with it, 100 without" in text
+
+
+def test_a_ratio_that_the_data_leave_open_is_not_quoted():
+    """One player on each side scores three times the other, and pooling puts the ratio near 1."""
+    sides = np.repeat(["a", "b"], 150)
+    tallies = tally_of(SCORES * np.repeat([1, 3], 150), g=sides, player=sides)
+    (finding,) = groups.section(group_results(tallies, published=False, priors=False)).findings
+    assert "times" not in finding
 
 
 def test_nothing_is_shown_without_tables():

@@ -6,10 +6,11 @@ import polars as pl
 from runfit.analyses.contrasts import contrast_tables
 from runfit.analyses.group_rows import group_rows
 from runfit.arrays import LEVELS, Floats, stream
+from runfit.labels import ALL
 from runfit.results import Tables
 from runfit.scores.group_repeats import LEVEL_OF, group_repeats, no_repeats
 from runfit.scores.pooled import Groups, PooledDraws, draw_pooled
-from runfit.tallies.scores import ScoreTallies
+from runfit.tallies.scores import ScoreTallies, label_column
 
 _MOST_DRAWS, _FEWEST_DRAWS, _MOST_CELLS = 10_000, 1_000, 500_000
 
@@ -52,9 +53,9 @@ def pooled_rows(
     """Rows of the table `groups`."""
     intervals = _intervals(groups, drawn)
     plain = np.where(groups.mean > 0, "ok" if groups.n.sum() > 1 else "too few runs", "all zero")
-    # The sd, shape and rate rest on the tail even more than the mean does.
-    of_moments = np.where(drawn.unreliable, "unreliable", plain)
-    status = {quantity: plain if quantity in LEVEL_OF else of_moments for quantity in intervals}
+    of_spread = np.where(drawn.unreliable_spread, "unreliable", plain)
+    status = {quantity: plain if quantity in LEVEL_OF else of_spread for quantity in intervals}
+    status["mean"] = np.where(drawn.unreliable, "unreliable", plain)
     moments = tallies.moments_of(grouping)
     return group_rows("pooled", moments, moments["n"], intervals, status, drawn.mean.shape[1])
 
@@ -93,10 +94,15 @@ def _intervals(groups: Groups, drawn: PooledDraws) -> dict[str, Floats]:
 def _as_recorded(tallies: ScoreTallies, grouping: str, groups: Groups) -> pl.DataFrame:
     """The table `group_runs`: plain summaries, and what the highest run does to the mean."""
     n, mean, highest = pl.col("n"), pl.col("mean"), pl.col("highest")
-    return tallies.moments_of(grouping).select(
+    label = pl.lit(ALL) if grouping == ALL else pl.col(label_column(grouping))
+    places = tallies.extremes.select(
+        "file", pl.col("line").cast(pl.Int64), group=label.cast(pl.String)
+    ).unique("group", keep="first")
+    summaries = tallies.moments_of(grouping).select(
         *("grouping", "group", "n", "zeros", "censored", "won", "mean"),
         sd=pl.when(n > 1).then((pl.col("variance") * n / (n - 1)).sqrt()),
         highest=highest,
         mean_without_highest=pl.when(n > 1).then((n * mean - highest).clip(0) / (n - 1)),
         one_run_decides=groups.decided_by_one_run,
     )
+    return summaries.join(places, on="group", how="left", maintain_order="left")

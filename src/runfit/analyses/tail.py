@@ -15,12 +15,14 @@ from runfit.scores.fit_test import FitTest
 from runfit.scores.fitting import Fit
 from runfit.scores.repeats import Panel
 from runfit.scores.tail import Excess, check_tail, choose_threshold, judge_top_scores
-from runfit.tallies.scores import ScoreTallies, label_column
+from runfit.tallies.scores import ScoreTallies
 
 _LISTED = 10
-# One run decides a mean when the mean without it is under this share of the mean with it.
-_DECISIVE_SHARE = 2 / 3
-_FEWEST_GROUP_RUNS = 10
+# The fitted shape and its error both run low in a small tail. This, over the runs in it, brings
+# the misses above the interval from 6% to 2.5% in simulated tails of 50 and 150 runs.
+_SHAPE_SHORTFALL = 5
+# Under a constant risk, 13% of tails of 24 runs seem to stop abruptly, and 1% of those of 50.
+_SHOWS_CEILING = 50
 
 _TAIL = {
     "quantity": str,
@@ -37,12 +39,11 @@ _TAIL = {
 def fit_tail(
     tallies: ScoreTallies, *, tail_threshold: float | None = None, seed: int = 2011
 ) -> Tables:
-    """A generalized Pareto tail, the top runs judged against it, and runs that decide a mean."""
+    """A generalized Pareto tail, and the top runs judged against it."""
     panel = tallies.panel() if tallies.has_players else None
     return {
         "tail": table_of(_TAIL, _tail(tallies, panel, tail_threshold, stream(seed, "tail"))),
         "outliers": _outliers(tallies, panel, tail_threshold or 0.0),
-        "decisive_runs": _decisive_runs(tallies),
     }
 
 
@@ -61,6 +62,9 @@ def _tail(
     if isinstance(fit, Fit) and fit.status == "ok":
         found = parameter_intervals(fit, panel and excess.shift(panel))
         shape, scale = found["shape_plus_one"] - 1, found["scale"]
+        shape[2] += _SHAPE_SHORTFALL / excess.tally.n
+    elif isinstance(fit, Fit) and excess.tally.n < _SHOWS_CEILING:
+        reason = "too few scores are in the tail to tell it from a ceiling"
     elif isinstance(fit, Fit):
         reason = "the scores stop abruptly, as at a ceiling"
     tested = (test.p_values[1], test.samples) if isinstance(test, FitTest) else (None, None)
@@ -82,20 +86,3 @@ def _outliers(tallies: ScoreTallies, panel: Panel | None, lowest_threshold: floa
         "censored",
         "won",
     ).head(max(_LISTED, int(verdicts.flagged.sum()) + 1))
-
-
-def _decisive_runs(tallies: ScoreTallies) -> pl.DataFrame:
-    """File and line are known for runs among the highest of the whole data set."""
-    labels = {ALL: pl.lit(ALL)} | {name: pl.col(label_column(name)) for name in tallies.groupings}
-    places = pl.concat(
-        tallies.extremes.select("file", "line", "score", grouping=pl.lit(name), group=label)
-        for name, label in labels.items()
-    ).unique(["grouping", "group"], keep="first", maintain_order=True)
-    n, mean = pl.col("n"), pl.col("mean")
-    without = ((n * mean - pl.col("highest")) / (n - 1)).clip(lower_bound=0)
-    return (
-        tallies.moments.filter(n >= _FEWEST_GROUP_RUNS, without < _DECISIVE_SHARE * mean)
-        .select("grouping", "group", "n", "mean", mean_without=without, score="highest")
-        .join(places, on=["grouping", "group", "score"], how="left", maintain_order="left")
-        .with_columns(pl.col("line").cast(pl.Int64))
-    )

@@ -92,7 +92,7 @@ def product_limits(ended: Ints, censored: Ints) -> tuple[Floats, Floats]:
     at_risk = (ended + censored)[..., ::-1].cumsum(axis=-1)[..., ::-1]
     kept = np.ones((2, *ended.shape[:-1], ended.shape[-1] + 1))
     if not censored.any():
-        kept[0, ..., 1:] = (at_risk - ended) / at_risk[..., :1]
+        kept[0, ..., 1:] = (at_risk - ended) / np.maximum(at_risk[..., :1], 1)
         return kept[0], kept[1]
     kept[0, ..., 1:] -= ended / np.maximum(at_risk, 1)
     kept[1, ..., 1:] -= censored / np.maximum(at_risk - ended, 1)

@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 from scipy.special import digamma, zeta
 
-from runfit.arrays import Bools, Floats
+from runfit.arrays import Z_95, Bools, Floats
 from runfit.scores.group_repeats import LEVEL_OF, GroupRepeats
 from runfit.scores.order_statistics import NORMAL_SCORES, quantile_curve, tail_weight
 from runfit.scores.pooling import even_noise, pool
 from runfit.scores.tally import Tally
+from runfit.scores.unseen_spread import TailShape
 
 # Prior medians of the scale of each population: groups differ by half in level, less in spread.
 _LEVEL_SCALE = 0.4
@@ -26,6 +27,8 @@ _SHOWS_TAIL = 20  # runs in a group
 _HEAVY_SHARE = 1 / 3
 # Twice Cochran's rule, as a sample understates its skewness.
 _RUNS_PER_SQUARED_SKEWNESS = 50
+# The interval of a group this small is wide enough to need only half the allowance for its tail.
+_HALF_ALLOWANCE_RUNS = 10
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,15 @@ class Groups:
         share = np.minimum(self.highest / np.where(self.mean > 0, self.n * self.mean, np.inf), 1)
         # Fisher's bound on that chance, for exponential scores
         return (share > 0.25) & (self.n * (1 - share) ** (self.n - 1) < 1e-3)
+
+    @cached_property
+    def tail(self) -> TailShape:
+        """One shape for all groups, since few have the runs to show their own."""
+        # One wild run says nothing about the tails of other groups.
+        decided = self.decided_by_one_run
+        used = np.flatnonzero(~decided | decided.all()).tolist()
+        effect = float(self.repeats["p90"].overall.effect)
+        return TailShape.of([self.tallies[j] for j in used], self.mean[used], effect)
 
     @cached_property
     def offset(self) -> float:
@@ -73,6 +85,7 @@ class PooledDraws:
     cv: Floats
     quantiles: dict[str, Floats]
     unreliable: Bools  # per group, of its mean
+    unreliable_spread: Bools  # of its cv
 
 
 def draw_pooled(
@@ -129,9 +142,20 @@ def draw_pooled(
         # Extrapolation errs alike in all small groups, so their number does not make up for it.
         logs += (_EXTRAPOLATION_ERROR * spread / groups.n)[:, None] * rng.standard_normal(draws)
         drawn[name] = groups.from_log(logs)
-    cv = np.exp(log_cv)
-    unreliable = _too_heavy(groups, cv) | groups.decided_by_one_run
-    return PooledDraws(np.exp(log_mean), cv, drawn, unreliable)
+    tight = np.mean(log_cv < np.log(0.5), axis=1) > 0.975
+    unreliable = (_too_heavy(groups) & ~tight) | groups.decided_by_one_run
+    unreliable_spread = unreliable | (groups.tail.too_heavy & scoring & ~tight)
+    cv = np.exp(log_cv + _unseen_spread(groups, log_cv))
+    return PooledDraws(np.exp(log_mean), cv, drawn, unreliable, unreliable_spread)
+
+
+def _unseen_spread(groups: Groups, log_cv: Floats) -> Floats:
+    """What stretches the upper half of each log cv's draws, for high runs not yet seen."""
+    # Pooling carries the shortfall of the groups that hold most runs over to the others.
+    allowance = groups.tail.allowance(float(np.average(groups.n, weights=groups.n)))
+    each = allowance * groups.n / (groups.n + _HALF_ALLOWANCE_RUNS)
+    above = np.maximum(log_cv - np.median(log_cv, axis=1, keepdims=True), 0)
+    return above * (each / np.maximum(Z_95 * log_cv.std(axis=1), 1e-12))[:, None]
 
 
 def _mean_likelihood(groups: Groups, squared_cv: Floats, cautious: Floats) -> tuple[Floats, Floats]:
@@ -199,7 +223,7 @@ def _observed_excess(groups: Groups) -> Floats:
     return np.maximum(own, np.average(own, weights=groups.n))
 
 
-def _too_heavy(groups: Groups, cv: Floats) -> Bools:
+def _too_heavy(groups: Groups) -> Bools:
     """Where the tail is so heavy that a few runs, seen or not yet seen, decide the mean.
 
     A small group often lacks the runs that would show its tail, so the larger groups speak for it.
@@ -218,5 +242,4 @@ def _too_heavy(groups: Groups, cv: Floats) -> Bools:
     heavy = (shown & (share > _HEAVY_SHARE)) | (typical[0] > _HEAVY_SHARE)
     independent = groups.n / groups.repeats["mean"].groups.effect
     few = independent < _RUNS_PER_SQUARED_SKEWNESS * np.maximum(skewness, typical[1])
-    tight = np.mean(cv < 0.5, axis=1) > 0.975
-    return heavy & few & ~tight & (groups.mean > 0)
+    return heavy & few & (groups.mean > 0)

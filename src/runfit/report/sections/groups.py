@@ -11,16 +11,17 @@ from runfit.report.parts import Listing, Section
 from runfit.results import Results
 from runfit.views.groups import QUANTITY_NAMES, compared_groupings, compared_quantities, estimates
 
-_MOST_NAMED = 3
 # A prior matters when it moves an estimate by this share of its interval's width.
 _NOTABLE_SHIFT = 0.25
+# Where a ratio's interval spans this factor, its estimate is the prior's and not worth quoting.
+_VAGUEST = 10
 
 _METHOD = (
     "Each group's mean, coefficient of variation, median and 90th percentile are partly pooled on "
     "a log scale, with a Student t population that lets an odd group stand apart. Two groups are "
     f"said to differ when a rank test finds it at the {percent(CLAIM_LEVEL)} level, after "
     "allowing for every comparison of groups in this report, and the 95% interval of their ratio "
-    "leaves out 1. Under a heavy tail, intervals for standard deviations are too narrow."
+    "leaves out 1. Intervals for standard deviations allow for high runs not yet seen."
 )
 
 
@@ -37,7 +38,7 @@ def section(results: Results) -> Section | None:
         findings.pop()
 
     paragraphs = [_scope(results), *_heavy_tails(results, groupings)]
-    paragraphs += _single_runs(results, groupings) + prior_paragraphs(results, "pooled")
+    paragraphs += prior_paragraphs(results, "pooled")
     listings = [_summary(results, grouping) for grouping in groupings]
     if ratios["clear"].any():
         listings.append(_differences(ratios.filter("clear")))
@@ -69,7 +70,7 @@ def _finding(results: Results, ratios: pl.DataFrame, groupings: list[str]) -> st
     if clear.is_empty():
         names = " or ".join(results.label(name) for name in groupings)
         sentence = f"The data cannot tell whether scores differ by {names}."
-        known = ratios.filter(pl.col("lower") > 0).drop_nulls("upper")
+        known = ratios.filter(pl.col("upper") < _VAGUEST * pl.col("lower"))
         if known.is_empty():
             return sentence
         best = known.sort(pl.col("upper") / pl.col("lower"), maintain_order=True).row(0, named=True)
@@ -120,24 +121,6 @@ def _heavy_tails(results: Results, groupings: list[str]) -> list[str]:
         f"By {listed([results.label(name) for name in heavy])}, a few very high runs decide the "
         "means, which are marked unreliable in the download. Medians are compared instead."
     ]
-
-
-def _single_runs(results: Results, groupings: list[str]) -> list[str]:
-    decided = (
-        results.tables["group_runs"]
-        .filter("one_run_decides", pl.col("grouping").is_in(groupings))
-        .sort("highest", "n", descending=True, maintain_order=True)
-    )
-    if decided.is_empty():
-        return []
-    cases = [
-        f"{quoted(row['group'])} averages {results.amount(row['mean'])} with its highest run and "
-        f"{results.amount(row['mean_without_highest'])} without"
-        for row in decided.head(_MOST_NAMED).iter_rows(named=True)
-    ]
-    lead = f"A single run decides the mean of {counted(decided.height, 'group')}"
-    more = ". For example, " if decided.height > _MOST_NAMED else ": "
-    return [f"{lead}{more}{'; '.join(cases)}."]
 
 
 def prior_paragraphs(results: Results, model: str) -> list[str]:

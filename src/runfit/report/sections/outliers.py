@@ -23,7 +23,7 @@ def section(results: Results) -> Section | None:
     if top is None:
         return None
     flagged = top.filter("flagged")
-    paragraphs = [*_decisive_runs(results), *_tail(results)]
+    paragraphs = [*_decisive_runs(results), *_tail(results, flagged)]
     if flagged.is_empty():
         paragraphs.insert(0, _all_clear(results, top))
     rows = top.select(
@@ -73,16 +73,17 @@ def _all_clear(results: Results, top: pl.DataFrame) -> str:
 
 
 def _decisive_runs(results: Results) -> Iterator[str]:
-    decisive = results.tables["decisive_runs"].sort(
-        "score", "n", descending=True, maintain_order=True
-    )
+    if "group_runs" not in results.tables:
+        return
+    decisive = results.tables["group_runs"].filter("one_run_decides")
+    decisive = decisive.sort("highest", "n", descending=True, maintain_order=True)
     sentences = []
     for row in decisive.head(_MOST_DECISIVE).iter_rows(named=True):
         group = f"{results.label(row['grouping'])} {quoted(row['group'])}"
         sentences.append(
-            f"One run of {results.amount(row['score'])} decides the mean of "
+            f"One run of {results.amount(row['highest'])} decides the mean of "
             f"{'all runs' if row['grouping'] == ALL else group}: {number(row['mean'])} with it, "
-            f"{number(row['mean_without'])} without."
+            f"{number(row['mean_without_highest'])} without."
         )
     if (more := decisive.height - _MOST_DECISIVE) > 0:
         sentences.append(f"The same holds in {counted(more, 'more group')}.")
@@ -90,12 +91,14 @@ def _decisive_runs(results: Results) -> Iterator[str]:
         yield " ".join([*sentences, "Compare medians there."])
 
 
-def _tail(results: Results) -> Iterator[str]:
+def _tail(results: Results, flagged: pl.DataFrame) -> Iterator[str]:
     shape = results.tables["tail"].filter(quantity="shape").row(0, named=True)
     if shape["lower"] is None:
         yield f"The shape of the tail is not estimated: {shape['reason']}."
         return
-    if shape["lower"] > 0.5:
+    if shape["lower"] > 0 and flagged.height:
+        meaning = "heavy, but the suspect scores count in it and may be the only reason"
+    elif shape["lower"] > 0.5:
         meaning = "very heavy: a few runs outweigh all the rest, and averages are unstable"
     elif shape["lower"] > 0:
         meaning = "heavy: the further a run has got, the further it tends to go on"

@@ -58,7 +58,7 @@ rule fit_tail:
     input:
         TALLIES,
     output:
-        tables("tail", "outliers", "decisive_runs"),
+        tables("tail", "outliers"),
     log:
         logged("fit_tail"),
     params:
