@@ -120,3 +120,10 @@ def test_the_seed_decides_the_shuffles():
     first, again, other = (measured(shots, seed=seed)["hot_hand"] for seed in (1, 1, 2))
     assert first.equals(again)
     assert not first.equals(other)
+
+
+def test_the_pooled_interval_stays_among_possible_differences():
+    """After a hit this player always misses, and after a miss always hits."""
+    pooled = measure_hot_hand(attempts_of(made=[False, True] * 100))["hot_hand_pooled"]
+    lower, estimate, upper = pooled.filter(k=1).select("lower", "estimate", "upper").row(0)
+    assert -1 == lower <= estimate < upper < -0.8

@@ -108,7 +108,8 @@ def pool_players(result: HotHand, depth: int) -> Pooled | None:
     p_value = ndtr(-centred.mean() / null_error) if null_error > 1e-6 else 1.0
     if players == 1:
         p_value = result.p_value[own, depth][0]
-    bounds = estimate - reach * error, estimate + reach * error
+    # A difference of two chances lies between −1 and 1.
+    estimate, *bounds = np.clip(estimate + reach * error * np.array([0, -1, 1]), -1, 1)
     return Pooled(
         players, *map(float, (raw.mean(), adjusted.mean(), estimate, error, *bounds, p_value))
     )
