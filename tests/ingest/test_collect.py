@@ -115,6 +115,6 @@ def test_progress_shows_on_a_terminal_only(monkeypatch, terminal):
     stderr = io.StringIO()
     stderr.isatty = lambda: terminal
     monkeypatch.setattr("sys.stderr", stderr)
-    monkeypatch.setattr(parse, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr("runfit.ingest.terminal._QUIET_SECONDS", 0)
     ingest("score\n" + "1\n" * 100, chunk=64)
     assert ("100 rows (100%)" in stderr.getvalue()) == terminal
