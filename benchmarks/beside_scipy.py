@@ -42,6 +42,8 @@ def _peer_test(scores: np.ndarray, family: str, samples: int) -> float:
         PEERS[family],
         scores,
         known_params={"loc": 0},
+        # From SciPy's own first guess, the Dagum's refits are slow and often miss the maximum.
+        guessed_params={"c": 2, "d": 1, "scale": np.median(scores)} if family == "dagum" else None,
         statistic="ks",
         n_mc_samples=samples,
         rng=1,

@@ -8,6 +8,9 @@ datasets:
     header: [score, death, device, user, created_at]
     columns: {score: score, cause: death, player: user, time: created_at}
     id: [user, created_at]  # some tweets were collected twice
+    recode:  # a few tweets were split in the wrong place
+      device: {"Xoom.*": Xoom}
+      death: {"hitting a wall.*": hitting a wall and tumbling to my death}
     groups: [device]
     unit: m
     labels: {score: distance, death: cause of death}

@@ -14,7 +14,9 @@ def test_number(value, text):
     assert number(value) == text
 
 
-@pytest.mark.parametrize(("share", "text"), [(0.5658, "57%"), (0.99999, "99.9%"), (1, "100%")])
+@pytest.mark.parametrize(
+    ("share", "text"), [(0.5658, "57%"), (0.9953, "99.5%"), (0.9999996, "99.99996%"), (1, "100%")]
+)
 def test_percent(share, text):
     assert percent(share) == text
 

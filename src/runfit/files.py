@@ -4,6 +4,8 @@ import hashlib
 import json
 import os
 import re
+import shutil
+import uuid
 from pathlib import Path
 from typing import Any
 
@@ -35,3 +37,8 @@ def write_atomically(path: Path, text: str) -> None:
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     draft.write_text(text, encoding="utf-8")
     draft.replace(path)
+
+
+def remove_folder(path: Path) -> None:
+    """Renamed first, so that a kill never leaves half of it under its own name."""
+    shutil.rmtree(path.rename(path.with_name(f".removing-{uuid.uuid4().hex}")))

@@ -17,7 +17,7 @@ def number(value: float, digits: int = 3) -> str:
 def percent(share: float) -> str:
     """57% or 0.063%, and never 100% for a share that falls short of it."""
     if 0.99 < share < 1:
-        return f"{min(100 * share, 99.9):.1f}%"
+        return f"{100 * share:.{math.ceil(-math.log10(100 * (1 - share)))}f}%"
     return f"{number(100 * share, 2)}%"
 
 

@@ -75,7 +75,7 @@ def charts(results: Results) -> Iterator[Chart]:
         if both or level == "mean":
             yield Chart(
                 f"shape-{grouping}",
-                "published" if both else "groups",
+                "published",
                 f"Gamma shape and scale by {by}",
                 f"{reading} These describe the gamma with each group's mean and standard "
                 "deviation. A shape of 1 goes with a steady risk of dying, and a higher shape with "

@@ -68,8 +68,8 @@ def _profile(results: Results) -> Figure:
     peaks = results.tables["obstacle_peaks"].filter(model="constant", plausible=True)
     spacing, height = profile["spacing"].to_numpy(), profile["log_likelihood"].to_numpy()
     height = height - height.max()
-    # Deep enough to show the plateau of narrow spacings.
-    depth = max(-1.5 * height[0], 12.0)
+    # Deep enough to show the plateau of narrow spacings, and every marked peak.
+    depth = max(-1.5 * height[0], 12.0, *(1.1 * peaks["drop"]))
     axes.plot(spacing, np.maximum(height, -2 * depth), color=BLUE, lw=1.4)
     axes.plot(peaks["spacing"], -peaks["drop"], "o", color=RED, ms=5, clip_on=False)
     if peaks.height == 1 and peaks["lower"][0] is not None:
@@ -77,7 +77,11 @@ def _profile(results: Results) -> Figure:
         axes.annotate(number(best, 4), (best, 0), (6, 0), textcoords="offset points", va="center")
     widest = spacing[height > -depth].max()
     narrowest = min(max(spacing[0], widest / 60), *peaks["spacing"])
-    axes.set(xscale="log", xlim=(narrowest, 2 * widest), ylim=(-depth, 0.08 * depth))
+    axes.set(
+        xscale="log",
+        xlim=(narrowest, 2 * max([widest, *peaks["spacing"]])),
+        ylim=(-depth, 0.08 * depth),
+    )
     axes.set_xlabel("mean gap between obstacles" + (f" ({results.unit})" if results.unit else ""))
     axes.set_ylabel("log-likelihood, from the best")
     ticks(axes.xaxis, most=8)

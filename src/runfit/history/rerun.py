@@ -15,6 +15,7 @@ from runfit.planning import state
 
 BUSY = 75  # EX_TEMPFAIL in sysexits.h
 
+_UNATTENDED = ["--quiet", "reason", "--keep-going", "--rerun-incomplete"]
 _LOCK = state.STATE / "rerun.lock"
 _SNAKEMAKE_LOCKS = Path(".snakemake/locks")
 # Time enough for the jobs of a run that was just killed to end.
@@ -34,7 +35,7 @@ def rerun(options: list[str]) -> int:
             _say("Another run is at work in this folder, so this one leaves it alone.")
             return BUSY
         # Snakemake shares the lock, so that it is held for as long as either of the two lives.
-        status = snakemake([*options, "--keep-going", "--rerun-incomplete"], lock)
+        status = snakemake([*_UNATTENDED, *options], lock)
         if not state.LAST_PLAN.exists():
             return status  # it never got as far as a plan, and its last lines say why
         return _publish(status)

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from runfit.errors import InputError
-from runfit.files import FORMAT_VERSION, MANIFEST, sha256
+from runfit.files import FORMAT_VERSION, MANIFEST, remove_folder, sha256
 from runfit.report.index import write_index
+from runfit.report.templating import render
 
 Manifest = dict[str, Any]
 
@@ -79,9 +80,9 @@ def prune(history: Path, keep: int) -> None:
     latest = (history / "latest").resolve().name
     for stamp in _stamps(history)[:-keep]:
         if stamp != latest:
-            # Renamed first, so that a half-deleted snapshot is never seen under its stamp.
-            shutil.rmtree(history / ".deleting", ignore_errors=True)
-            shutil.rmtree((history / stamp).rename(history / ".deleting"))
+            remove_folder(history / stamp)
+    for leftover in history.glob(".removing-*"):
+        shutil.rmtree(leftover)
 
 
 def _latest(history: Path) -> tuple[Path, Manifest]:
@@ -127,10 +128,7 @@ def _copy(source: Path, target: Path, manifest: Manifest) -> None:
 
 def _mark_as_old(folder: Path, manifest: Manifest) -> None:
     page = folder / "report.html"
-    notice = (
-        f'<!--notice--><p class="notice">Old results, from {manifest["built"]}: the newest run '
-        'failed for this data set. The <a href="../index.html">index</a> says why.</p>'
-    )
+    notice = render("old.html", built=manifest["built"])
     page.write_text(_NOTICE.sub(notice, page.read_text("utf-8"), count=1), "utf-8")
     manifest["files"] = {**manifest["files"], page.name: sha256(page)}
 

@@ -52,7 +52,7 @@ def piece(folder: Path, content: str, block: str) -> Path:
 def write(rows: pl.DataFrame, path: Path) -> None:
     with path.open("wb") as file:
         # Small row groups keep the writer's dictionary of players in the processor's cache.
-        rows.write_parquet(file, compression="lz4", row_group_size=2**16)
+        rows.write_parquet(file, compression="lz4", statistics=False, row_group_size=2**16)
 
 
 def read(path: Path) -> pl.DataFrame:

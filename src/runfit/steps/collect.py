@@ -1,10 +1,10 @@
 """Join the parsed files into a data set's rows, and drop what the cache no longer needs."""
 
 import json
-import shutil
 from pathlib import Path
 from typing import Any
 
+from runfit.files import remove_folder
 from runfit.ingest.collect import collect
 from runfit.ingest.settings import ParseSettings
 from runfit.storage import write_tables
@@ -19,5 +19,8 @@ def run(
     data, *tables = outputs
     accounts = collect(parts, ParseSettings(**parsing), max_rejected=max_rejected, data=data)
     write_tables(accounts, tables)
+    # A batch that comes back must not find its old list, which would name parts that are gone.
+    for unused in set(inputs[0].parent.iterdir()) - set(inputs):
+        unused.unlink()
     for unused in set(cache.iterdir()) - set(parts):
-        shutil.rmtree(unused)
+        remove_folder(unused)

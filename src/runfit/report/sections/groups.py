@@ -11,6 +11,7 @@ from runfit.report.parts import Listing, Section
 from runfit.results import Results
 from runfit.views.groups import QUANTITY_NAMES, compared_groupings, compared_quantities, estimates
 
+_DULL = pl.any_horizontal(pl.col("group", "versus").is_in([WON, MISSING]))
 # A prior matters when it moves an estimate by this share of its interval's width.
 _NOTABLE_SHIFT = 0.25
 # Where a ratio's interval spans this factor, its estimate is the prior's and not worth quoting.
@@ -33,8 +34,9 @@ def section(results: Results) -> Section | None:
     chosen = [name for name in groupings if name != results.cause]
     caused = [name for name in groupings if name == results.cause]
     findings = [_finding(results, ratios, names) for names in (chosen, caused) if names]
-    # That causes of death do not differ in score is no news beside another finding.
-    if chosen and caused and not ratios.filter(grouping=results.cause)["clear"].any():
+    by_cause = ratios.filter("clear", pl.col("grouping").is_in(caused))
+    # That causes do not differ in score is no news beside another finding, nor that wins are high.
+    if caused and (chosen or by_cause.height) and by_cause.filter(~_DULL).is_empty():
         findings.pop()
 
     paragraphs = [_scope(results), *_heavy_tails(results, groupings)]
@@ -74,10 +76,8 @@ def _finding(results: Results, ratios: pl.DataFrame, groupings: list[str]) -> st
         if known.is_empty():
             return sentence
         best = known.sort(pl.col("upper") / pl.col("lower"), maintain_order=True).row(0, named=True)
-        return f"{sentence} In the best measured case, {_comparison(results, best)}."
-    # That wins score more than deaths surprises nobody.
-    dull = pl.any_horizontal(pl.col("group", "versus").is_in([WON, MISSING]))
-    surest = clear.sort(dull, maintain_order=True).row(0, named=True)
+        return f"{sentence} For example, {_comparison(results, best)}."
+    surest = clear.sort(_DULL, maintain_order=True).row(0, named=True)
     names = listed([results.label(name) for name in groupings if name in clear["grouping"]])
     sentence = f"Scores differ by {names}: {_comparison(results, surest)}."
     if clear.height > 1:
@@ -135,9 +135,10 @@ def prior_paragraphs(results: Results, model: str) -> list[str]:
     least_width, most_width = rows.select(
         least=pl.col("width_ratio").min(), most=pl.col("width_ratio").max()
     ).row(0)
-    verdict = "matter little" if abs(most["shift"]) < _NOTABLE_SHIFT else "matter here"
+    verdict = "little" if abs(most["shift"]) < _NOTABLE_SHIFT else "noticeably"
     return [
-        f"The priors {verdict} to the estimates. Ten times wider or narrower, they move none by "
+        f"The estimates depend {verdict} on the model's starting assumptions, its priors. Priors "
+        "ten times wider or narrower move none by "
         f"more than {percent(abs(most['shift']))} of its interval's width (the "
         f"{QUANTITY_NAMES[most['quantity']]} of {quoted(most['group'])}), and leave intervals "
         f"{interval(least_width, most_width, percent)} as wide."

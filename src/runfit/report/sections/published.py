@@ -32,9 +32,10 @@ def section(results: Results) -> Section | None:
         "It takes all runs as independent, and nothing else in the report rests on it.",
         _one_gamma(results, gamma),
     ]
-    listings, method = [], _ONE_GAMMA
+    title, listings, method = "Scores as a gamma", [], _ONE_GAMMA
     if "groups" in results.tables:
         rows = results.tables["groups"].filter(model="published")
+        title = "The published model, replicated" if rows.height else title
         paragraphs += _failures(results, rows)
         if compared_groupings(results, "published"):
             paired = _paired(results)
@@ -44,7 +45,7 @@ def section(results: Results) -> Section | None:
             listings += [_listing(apart)] if apart.height else []
             draws = rows.filter(status="ok").select(pl.col("effective_draws").min()).item()
             method += f"{_HIERARCHY}, here with at least {draws:,} effective draws per group."
-    return Section("published", "The published model, replicated", [], paragraphs, listings, method)
+    return Section("published", title, [], paragraphs, listings, method)
 
 
 def _one_gamma(results: Results, gamma: pl.DataFrame) -> str:

@@ -1,8 +1,8 @@
 # The plan, and the helpers that give every rule its paths, settings and command.
 
 import json
+import os
 import re
-import shlex
 import sys
 
 from runfit.errors import InputError
@@ -18,9 +18,10 @@ except InputError as error:
 
 OUTPUT = plan.output
 TALLIES = f"{OUTPUT}/{{dataset}}/work/tallies"
-PYTHON = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
+# Not written into the command, where python and python3 would count as a change of code.
+os.environ["RUNFIT_PYTHON"] = sys.executable
 RUN = (
-    f"POLARS_MAX_THREADS={{threads}} {PYTHON} -P -m runfit.steps"
+    'POLARS_MAX_THREADS={threads} "$RUNFIT_PYTHON" -P -m runfit.steps'
     " {params.job[0]} {params.job[1]:q} {params.job[2]:q} {log:q} {input:q} -- {output:q}"
 )
 

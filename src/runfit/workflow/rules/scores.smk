@@ -1,4 +1,4 @@
-# The analyses of scores.
+# The analyses of scores. The slowest have priority, so that no core idles at the end.
 
 
 rule fit_gamma:
@@ -31,6 +31,7 @@ rule rank_families:
         ),
     log:
         logged("rank_families"),
+    priority: 1
     params:
         job=analysis("families:rank_families"),
     shell:
@@ -117,6 +118,7 @@ rule vary_priors:
         tables("prior_sensitivity"),
     log:
         logged("vary_priors"),
+    priority: 1
     params:
         job=analysis("priors:vary_priors", "published", "seed"),
     shell:
@@ -167,6 +169,7 @@ rule fit_obstacles:
         ),
     log:
         logged("fit_obstacles"),
+    priority: 1
     params:
         job=analysis("obstacles:fit_obstacles", "obstacle_frequencies", "seed"),
     shell:
