@@ -19,7 +19,7 @@ except InputError as error:
 OUTPUT = plan.output
 TALLIES = f"{OUTPUT}/{{dataset}}/work/tallies"
 # Not written into the command, where python and python3 would count as a change of code.
-os.environ["RUNFIT_PYTHON"] = sys.executable
+os.environ.update(RUNFIT_PYTHON=sys.executable)
 RUN = (
     'POLARS_MAX_THREADS={threads} "$RUNFIT_PYTHON" -P -m runfit.steps'
     " {params.job[0]} {params.job[1]:q} {params.job[2]:q} {log:q} {input:q} -- {output:q}"
