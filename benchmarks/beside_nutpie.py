@@ -13,6 +13,7 @@ def benchmark(scratch: Path, canabalt: Path) -> Iterator[Row]:
     import arviz
     import nutpie
     import pymc
+    from pytensor import tensor
 
     tallies = runfit.tally(canabalt, cause="death")
     seconds, tables = timed(lambda: runfit.fit_published(tallies, grouping="death"), repeats=5)
@@ -24,7 +25,7 @@ def benchmark(scratch: Path, canabalt: Path) -> Iterator[Row]:
         a, b, c, d = (pymc.Gamma(name, 0.0001, 0.0001) for name in "abcd")
         shape = pymc.Gamma("shape", a, b, shape=len(n))
         rate = pymc.Gamma("rate", c, d, shape=len(n))
-        constant = shape * pymc.math.log(rate) - pymc.math.gammaln(shape)
+        constant = shape * pymc.math.log(rate) - tensor.gammaln(shape)
         pymc.Potential("scores", n * constant + (shape - 1) * sum_log - rate * n * mean)
     compiled = nutpie.compile_pymc_model(model)
     peer_seconds, trace = timed(

@@ -66,7 +66,7 @@ def reruns(scratch: Path, canabalt: Path) -> Iterator[Row]:
     clean_build(folder)
     empty = scratch / "empty"
     empty.mkdir(exist_ok=True)
-    (empty / "Snakefile").write_text("rule all:\n    input: []\n")
+    (empty / "Snakefile").write_text('rule all:\n    input: "Snakefile"\n')
     idle = _median([sys.executable, "-m", "snakemake", "--cores", "all"], empty)
     unchanged = _median(SNAKEMAKE, folder)
     yield Row("Nothing changed, 365 files; an empty workflow", unchanged, idle, "≤ 2×")

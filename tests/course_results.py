@@ -14,7 +14,7 @@ def results_of(tallies, *analyses):
     """Also checks what holds for all tables: finite numbers, and estimates inside intervals."""
     tables = {}
     for analysis in analyses or (estimate_causes, trace_difficulty, find_trends):
-        tables |= analysis(tallies, seed=1)
+        tables |= analysis(tallies)
     for name, table in tables.items():
         for column in table.select(pl.col(pl.Float64)):
             assert column.is_finite().all(), (name, column.name)

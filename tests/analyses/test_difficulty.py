@@ -46,14 +46,14 @@ def test_nethack_survival_equals_that_of_r(shared):
 )
 def test_tied_causes_end_at_exact_incidences(runs):
     score, cause = zip(*runs, strict=True)
-    incidence = trace_difficulty(tally_of(score, cause=cause), seed=1)["incidence"]
+    incidence = trace_difficulty(tally_of(score, cause=cause))["incidence"]
     assert incidence.filter(score=200).rows() == [("fall", 200, 1 / 3), ("wall", 200, 2 / 3)]
 
 
 def test_a_win_is_final_and_no_death():
     cause = ["(won)", "(won)", "wall", "wall"]
     tallies = tally_of([10, 10, 20, 30], cause=cause, won=[True, True, False, False])
-    tables = trace_difficulty(tallies, seed=1)
+    tables = trace_difficulty(tallies)
     assert overall(tables["survival"])["estimate"].to_list() == [0.5, 0.25, 0]
     # Censoring the wins would make this 1.
     assert tables["incidence"].row(-1) == ("wall", 30, 0.5)
@@ -62,7 +62,7 @@ def test_a_win_is_final_and_no_death():
 
 def test_a_floor_leaves_the_risk_as_it_was():
     score = np.random.default_rng(0).exponential(1000, 50_000).round()
-    tables = trace_difficulty(tally_of(score[score >= 223], min_score=223), seed=1)
+    tables = trace_difficulty(tally_of(score[score >= 223], min_score=223))
     assert tables["hazard"]["estimate"][0] == pytest.approx(1e-3, rel=0.1)
     assert tables["spikes"].is_empty()
 
@@ -71,7 +71,7 @@ def test_the_cause_behind_a_spike_is_the_one_that_adds_to_it():
     rng = np.random.default_rng(0)
     score = np.append(rng.exponential(1000, 300_000).round(), np.full(170, 500))
     cause = np.repeat(["wall", "boss"], [300_000, 170])
-    spikes = trace_difficulty(tally_of(score, cause=cause), seed=1)["spikes"]
+    spikes = trace_difficulty(tally_of(score, cause=cause))["spikes"]
     assert spikes.select("start", "cause", "cause_deaths").rows() == [(500, "boss", 170)]
 
 
@@ -87,9 +87,9 @@ def test_binned_scores_keep_a_constant_risk():
 def test_thinned_curves_keep_exact_rows_and_their_ends(monkeypatch):
     rng = np.random.default_rng(0)
     tallies = tally_of(rng.exponential(1, 3000), cause=rng.integers(3, size=3000))
-    whole = trace_difficulty(tallies, seed=1)
+    whole = trace_difficulty(tallies)
     monkeypatch.setattr(difficulty, "MOST_ROWS", 300)
-    thin = trace_difficulty(tallies, seed=1)
+    thin = trace_difficulty(tallies)
     for name in ("survival", "incidence"):
         assert thin[name].height <= 603
         assert set(thin[name].rows()) <= set(whole[name].rows())

@@ -38,8 +38,8 @@ _SPIKES = {
 _Curves = Mapping[str, Mapping[str, Floats | Ints]]
 
 
-def trace_difficulty(tallies: ScoreTallies, *, seed: int = 2011) -> Tables:
-    """The tables `survival`, `incidence`, `hazard` and `spikes`. Nothing in them is random."""
+def trace_difficulty(tallies: ScoreTallies) -> Tables:
+    """The tables `survival`, `incidence`, `hazard` and `spikes`."""
     overall = tallies.overall()
     causes = tallies.by_group(tallies.cause) if tallies.cause else {}
     course = Course.of(overall)

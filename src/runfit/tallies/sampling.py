@@ -6,7 +6,7 @@ files change nothing.
 
 import polars as pl
 
-SAMPLE_RUNS = 200_000
+SAMPLE_RUNS = 100_000
 # A player with more runs than this is more likely to be sampled, and has their runs thinned.
 _RUNS_PER_PLAYER = 16
 _POSITION_BITS = 34

@@ -148,7 +148,7 @@ rule trace_difficulty:
     log:
         logged("trace_difficulty"),
     params:
-        job=analysis("difficulty:trace_difficulty", "seed"),
+        job=analysis("difficulty:trace_difficulty"),
     shell:
         RUN
 
