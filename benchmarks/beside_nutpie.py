@@ -35,7 +35,7 @@ def benchmark(scratch: Path, canabalt: Path) -> Iterator[Row]:
             tune=1000,
             draws=10_000,
             seed=2011,
-            adaptation="low_rank",
+            low_rank_modified_mass_matrix=True,
             progress_bar=False,
         )
     )

@@ -1,6 +1,7 @@
 """Each reader and analysis at a usual size and at ten times that, through the Python API."""
 
 import gzip
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -120,6 +121,7 @@ def benchmark(scratch: Path, canabalt: Path) -> Iterator[Row]:
         ("The same, groups of 50 runs", 200, _groups),
         ("Every analysis of attempts, 100 per player", 100_000, _attempts),
     ]
+    warnings.filterwarnings("ignore", "Rows left out")  # some simulated ids collide
     _scores(100)()  # imports
     for name, size, prepare in cases:
         usual, tenfold = (timed(prepare(each))[0] for each in (size, 10 * size))

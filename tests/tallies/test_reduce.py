@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from support import tally_of
 
 from runfit.scores.tally import common_step
-from runfit.tallies import cells, sampling
+from runfit.tallies import cells, sampling, slices
 
 
 @given(
@@ -85,3 +85,14 @@ def test_the_seed_picks_each_of_a_players_runs_equally_often():
 
 def test_runs_without_a_player_are_not_one_player():
     assert tally_of([1, 2, 3, 4], player=["a", "a", None, None]).overall(solo=True).n == 3
+
+
+def test_slicing_changes_no_tally(monkeypatch):
+    rng = np.random.default_rng(3)
+    score, device, player = rng.integers(0, [[40], [3], [90]], (3, 500))
+    columns = {"device": device, "player": player, "won": score > 35}
+    whole = tally_of(score, **columns)
+    monkeypatch.setattr(slices, "SLICE_ROWS", 77)
+    sliced = tally_of(score, **columns)
+    for name in ("counts", "solo", "moments", "sample"):
+        assert getattr(sliced, name).equals(getattr(whole, name))

@@ -9,6 +9,7 @@ import polars as pl
 
 from runfit.arrays import Floats
 from runfit.labels import ALL
+from runfit.tallies.slices import aggregate
 
 MOST_SCORES = 10_000
 MOST_EXACT_ROWS = 2_000_000
@@ -29,12 +30,11 @@ def count_cells(rows: pl.LazyFrame, label: pl.Expr, n: int) -> pl.DataFrame:
     dropped = _MANTISSA_BITS - _STREAMING_BITS if n > MOST_EXACT_ROWS else 0
     cell = score.reinterpret(dtype=pl.Int64) // 2**dropped
     flags = [flag for flag in COUNTS[1:] if flag in rows.collect_schema()]
+    keyed = rows.select(*flags, group=label, cell=cell, low=score, high=score)
     return (
-        rows.group_by(label.alias("group"), cell.alias("cell"))
-        .agg(pl.len().alias("runs"), pl.col(flags).sum(), low=score.min(), high=score.max())
+        aggregate(keyed, n, ["group", "cell"], sums=flags, lows=["low"], highs=["high"])
         .with_columns(pl.lit(0).alias(flag) for flag in COUNTS[1:] if flag not in flags)
         .with_columns(pl.col(COUNTS).cast(pl.Int64), pl.col("group").cast(pl.String))
-        .collect(engine="streaming")
     )
 
 

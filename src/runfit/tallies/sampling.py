@@ -6,6 +6,8 @@ files change nothing.
 
 import polars as pl
 
+from runfit.tallies.slices import aggregate
+
 SAMPLE_RUNS = 100_000
 # A player with more runs than this is more likely to be sampled, and has their runs thinned.
 _RUNS_PER_PLAYER = 16
@@ -30,17 +32,13 @@ def draw_runs(rows: pl.LazyFrame, n: int, seed: int) -> pl.DataFrame:
     )
     # The position of a player's winning run names them from here on, whatever their name was.
     winner = pl.col("ticket") % 2**_POSITION_BITS
-    chance = (share * (pl.col("played") / _RUNS_PER_PLAYER).clip(lower_bound=1)).clip(upper_bound=1)
-    roster = (
-        rows.group_by("player")
-        .agg(played=pl.len(), ticket=_ticket(seed).min())
-        .select(
-            "player",
-            winner=winner,
-            chosen=_uniform(winner, seed, 2) <= chance,
-            pair_weight=chance / share,
-        )
-        .collect(engine="streaming")
+    chance = (share * (pl.col("runs") / _RUNS_PER_PLAYER).clip(lower_bound=1)).clip(upper_bound=1)
+    tickets = rows.select("player", ticket=_ticket(seed))
+    roster = aggregate(tickets, n, ["player"], sums=[], lows=["ticket"], highs=[]).select(
+        "player",
+        winner=winner,
+        chosen=_uniform(winner, seed, 2) <= chance,
+        pair_weight=chance / share,
     )
     # These tests are cheap, and spare most rows the join.
     candidate = player.is_in(roster.filter("chosen")["player"].implode()) | _POSITION.is_in(
