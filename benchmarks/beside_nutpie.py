@@ -1,57 +1,73 @@
 """White's hierarchy per cause, beside PyMC with nutpie on sufficient statistics."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import polars as pl
 
 import runfit
 from benchmarks.harness import Row, agree, timed
 
+SEEDS = (1, 2, 3)
+# Starting near the posterior, with smaller steps, keeps the chains out of the funnel's neck.
+TUNED_START = {"a": 20.0, "b": 10.0, "c": 2.0, "d": 2000.0}
 
-def benchmark(scratch: Path, canabalt: Path) -> Iterator[Row]:
+
+def _sample(
+    sums: pl.DataFrame, start: dict[str, float], **tuning: Any
+) -> tuple[float, float, np.ndarray]:
+    """Seconds and least effective draws, added over the seeds, and each seed's group means."""
     import arviz
     import nutpie
     import pymc
     from pytensor import tensor
 
-    tallies = runfit.tally(canabalt, cause="death")
-    seconds, tables = timed(lambda: runfit.fit_published(tallies, grouping="death"), repeats=5)
-    groups = tables["groups"]
-
-    sums = tallies.moments.filter(grouping="death")
     n, mean, sum_log = sums.select("n", "mean", "sum_log").to_numpy().T
     with pymc.Model() as model:
-        a, b, c, d = (pymc.Gamma(name, 0.0001, 0.0001) for name in "abcd")
+        a, b, c, d = (pymc.Gamma(name, 0.0001, 0.0001, initval=start.get(name)) for name in "abcd")
         shape = pymc.Gamma("shape", a, b, shape=len(n))
         rate = pymc.Gamma("rate", c, d, shape=len(n))
-        constant = shape * pymc.math.log(rate) - tensor.gammaln(shape)
+        constant = shape * tensor.log(rate) - tensor.gammaln(shape)
         pymc.Potential("scores", n * constant + (shape - 1) * sum_log - rate * n * mean)
-    compiled = nutpie.compile_pymc_model(model)
-    peer_seconds, trace = timed(
-        lambda: nutpie.sample(
-            compiled,
-            chains=4,
-            tune=1000,
-            draws=10_000,
-            seed=2011,
-            low_rank_modified_mass_matrix=True,
-            progress_bar=False,
-        )
+    sample = partial(
+        nutpie.sample,
+        nutpie.compile_pymc_model(model),
+        chains=4,
+        tune=1000,
+        draws=10_000,
+        low_rank_modified_mass_matrix=True,
+        progress_bar=False,
+        **tuning,
     )
-    shapes, rates = (trace.posterior[name].to_numpy() for name in ("shape", "rate"))
-    means = np.median(shapes / rates, axis=(0, 1))
-    for group, theirs in zip(sums["group"], means, strict=True):
-        agree(group, groups.filter(group=group, quantity="mean")["estimate"].item(), theirs, 0.05)
-    # Both sides are judged on the groups' parameters alone.
-    effective = min(
-        float(arviz.ess(draws[..., group])) for draws in (shapes, rates) for group in range(len(n))
-    )
-    ours = float(groups["effective_draws"].to_numpy().min())
-    yield Row(
-        "The published hierarchy, per 1,000 effective draws; nutpie",
-        1000 * seconds / ours,
-        1000 * peer_seconds / effective,
-        "≥ 300×",
-        f"{ours:,.0f} in {seconds:.2f} s against {effective:,.0f} in {peer_seconds:.1f} s",
-    )
+    seconds, effective, means = 0.0, 0.0, []
+    for seed in SEEDS:
+        spent, trace = timed(partial(sample, seed=seed))
+        # Both sides are judged on the groups' parameters alone.
+        draws = np.array([trace.posterior[name] for name in ("shape", "rate")])
+        seconds += spent
+        effective += min(arviz.ess(each[..., j]) for each in draws for j in range(len(n)))
+        means.append(np.median(draws[0] / draws[1], axis=(0, 1)))
+    return seconds, effective, np.array(means)
+
+
+def benchmark(scratch: Path, canabalt: Path) -> Iterator[Row]:
+    tallies = runfit.tally(canabalt, cause="death")
+    seconds, tables = timed(lambda: runfit.fit_published(tallies, grouping="death"), repeats=5)
+    means = tables["groups"].filter(quantity="mean")
+    ours = means["effective_draws"].to_numpy().min() / seconds
+    settings = {"default start": ({}, {}), "tuned": (TUNED_START, {"target_accept": 0.9})}
+    for name, (start, tuning) in settings.items():
+        spent, effective, theirs = _sample(tallies.moments_of("death"), start, **tuning)
+        gap = np.abs(theirs / means["estimate"].to_numpy() - 1).max()
+        # From the default start its chains may not converge, so there the gap is only reported.
+        if start:
+            for (group, mean), peer in zip(
+                means["group", "estimate"].rows(), theirs.T, strict=True
+            ):
+                agree(group, mean, peer.mean(), 0.02)
+        note = f"{ours:,.0f} against {effective / spent:,.0f} a second; means within {gap:.1%}"
+        work = f"The published hierarchy, 1,000 effective draws; nutpie, {name}"
+        yield Row(work, 1000 / ours, 1000 * spent / effective, "≥ 300×", note)

@@ -77,7 +77,7 @@ def charts(results: Results) -> Iterator[Chart]:
                 f"shape-{grouping}",
                 "published",
                 f"Gamma shape and scale by {by}",
-                f"{reading} These describe the gamma with each group's mean and standard "
+                f"{reading} Pooled values describe the gamma with the group's mean and standard "
                 "deviation. A shape of 1 goes with a steady risk of dying, and a higher shape with "
                 "runs that end closer together.",
                 partial(draw, ("shape", "rate"), _MODELS if both else _MODELS[:1]),

@@ -29,7 +29,7 @@ def section(results: Results) -> Section | None:
     gamma = results.tables["gamma"]
     paragraphs = [
         "This section repeats John Myles White's 2011 analysis of Canabalt scores on these data. "
-        "It takes all runs as independent, and nothing else in the report rests on it.",
+        "His models take runs as independent, and nothing else in the report rests on them.",
         _one_gamma(results, gamma),
     ]
     title, listings, method = "Scores as a gamma", [], _ONE_GAMMA
