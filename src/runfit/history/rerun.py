@@ -20,6 +20,7 @@ _LOCK = state.STATE / "rerun.lock"
 _SNAKEMAKE_LOCKS = Path(".snakemake/locks")
 # Time enough for the jobs of a run that was just killed to end.
 _PATIENCE_SECONDS = 5.0
+_FULL_DISK_BYTES = 20 * 2**20
 
 
 def snakemake(options: list[str], *held: IO[str]) -> int:
@@ -36,9 +37,11 @@ def rerun(options: list[str]) -> int:
             return BUSY
         # Snakemake shares the lock, so that it is held for as long as either of the two lives.
         status = snakemake([*_UNATTENDED, *options], lock)
-        if not state.LAST_PLAN.exists():
-            return status  # it never got as far as a plan, and its last lines say why
-        return _publish(status)
+        # Without a plan it never started, and its own last lines say why.
+        status = _publish(status) if state.LAST_PLAN.exists() else status
+    if status:
+        _mention_full_disk()
+    return status
 
 
 def _take(lock: IO[str]) -> bool:
@@ -95,6 +98,12 @@ def _publish(status: int) -> int:
     if status:
         _say(state.describe_failures().strip() or "Snakemake failed; its error is above.")
     return int(status != 0)
+
+
+def _mention_full_disk() -> None:
+    """A job that fails for want of room cannot record that as its cause."""
+    if (free := shutil.disk_usage(Path.cwd()).free) < _FULL_DISK_BYTES:
+        _say(f"No space left on the disk of {Path.cwd()}: {free:,} bytes are free.")
 
 
 def _say(message: str) -> None:
