@@ -1,11 +1,16 @@
 import fcntl
 import json
 import sys
+import tarfile
 
 import polars as pl
+import pytest
 from project import CHECKOUT, RUNFIT, lengths, streaks
+from scipy import stats
 
 from benchmarks import faults
+from runfit.files import FORMAT_VERSION
+from runfit.storage import scan_rows
 
 
 def stamps(project):
@@ -92,3 +97,19 @@ def test_the_cron_line_is_silent_unless_the_run_fails(project):
     assert (project.results / "history/latest/index.html").exists()
     (project.folder / "runs.csv").unlink()
     assert "No file matches" in project.run(*as_cron)
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_what_a_release_stored_still_opens(project, version):
+    """Each archive holds that release's rows and snapshot for the streaks 3, 1, 2, 5."""
+    with tarfile.open(CHECKOUT / f"tests/stored/format-{version}.tar.gz") as stored:
+        stored.extractall(project.results, filter="data")
+    assert scan_rows(project.results / "d/data").collect()["length"].to_list() == [3, 1, 2, 5]
+    before, (stamp,) = project.tables("history/latest"), stamps(project)
+
+    project.configure(streaks()).write("d/a.csv", lengths(3, 1, 2, 5, 9))
+    project.rerun()
+    assert project.tables(f"history/{stamp}") == before
+    changes = pl.read_parquet(project.results / "history/latest/changes.parquet")
+    median = changes.filter(table="ability", item="separate / all")["before"].item()
+    assert median == pytest.approx(stats.beta(8, 5).median())
