@@ -38,7 +38,7 @@ def check_fit(
     """
     best = families.drop_nulls("aic")["family"].head(1)
     names = list(dict.fromkeys([*best, "gamma"]))
-    overall = independent_runs(tallies, ALL)[ALL]
+    overall = tallies.independent(ALL)[ALL]
     rows = [
         row
         for name in dict.fromkeys([*names, "poisson"])
@@ -51,17 +51,11 @@ def check_fit(
         )
     large = tallies.moments.filter(pl.col("n") >= FEWEST_GROUP_RUNS)
     for grouping in tallies.groupings:
-        groups = independent_runs(tallies, grouping)
+        groups = tallies.independent(grouping)
         for group in large.filter(pl.col("grouping") == grouping)["group"]:
             for name in names:
                 rows += _test(name, grouping, group, groups[group], _GROUP_SAMPLES, seed)
     return {"goodness_of_fit": table_of(_SCHEMA, rows)}
-
-
-def independent_runs(tallies: ScoreTallies, grouping: str) -> dict[str, Tally]:
-    """One run per player. A data set of one player describes that player, and counts every run."""
-    several_players = tallies.solo.filter(pl.col("grouping") == ALL)["runs"].sum() > 1
-    return tallies.by_group(grouping, solo=several_players)
 
 
 def _is_complete(tally: Tally) -> bool:

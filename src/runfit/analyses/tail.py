@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from runfit.analyses.frames import INTERVAL, Row, table_of
-from runfit.analyses.goodness_of_fit import independent_runs
 from runfit.arrays import stream
 from runfit.labels import ALL
 from runfit.results import Tables
@@ -50,7 +49,7 @@ def fit_tail(
 def _tail(
     tallies: ScoreTallies, panel: Panel | None, threshold: float | None, rng: np.random.Generator
 ) -> Iterator[Row]:
-    independent = independent_runs(tallies, ALL)[ALL]
+    independent = tallies.independent(ALL)[ALL]
     if threshold is None:
         threshold, test = choose_threshold(tallies.overall(), independent, rng)
     else:

@@ -26,7 +26,6 @@ INK, GREY, PALE = "#222222", "#767676", "#CFD4D9"
 
 WIDTH = 6.0  # inches; at this width the text is still legible on a phone
 MOST_ROWS = 15  # groups in an interval plot; the table has the rest
-MOST_CURVES = len(COLOURS)
 
 matplotlib.rcParams.update(
     {

@@ -61,6 +61,10 @@ class ScoreTallies:
             for group, at in _spans(rows["group"]).items()
         }
 
+    def independent(self, grouping: str) -> dict[str, Tally]:
+        """One run per player. Data of one player describe that player, and count every run."""
+        return self.by_group(grouping, solo=self.overall(solo=True).n > 1)
+
     def overall(self, *, solo: bool = False) -> Tally:
         return self.by_group(ALL, solo=solo)[ALL]
 
