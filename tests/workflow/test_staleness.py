@@ -49,10 +49,13 @@ def test_each_change_reruns_what_depends_on_it(project):
     assert "estimate_ability" in jobs(project.snakemake("-n"))
 
 
-def test_lost_records_do_not_hide_a_change(project):
+@pytest.mark.parametrize("in_a_crash", [False, True])
+def test_lost_records_do_not_hide_a_change(project, in_a_crash):
     path = project.configure(streaks()).write("d/a.csv", lengths(3, 1))
     project.snakemake()
-    shutil.rmtree(project.folder / ".snakemake")
+    if in_a_crash:
+        project.write(".snakemake/runfit/unfinished", "")
+    shutil.rmtree(project.folder / (".snakemake/metadata" if in_a_crash else ".snakemake"))
     replace_unseen(path, lengths(9, 9))
     project.snakemake()
     assert project.table("ability").filter(model="separate")["alpha"].item() == 17

@@ -20,7 +20,6 @@ _LOCK = state.STATE / "rerun.lock"
 _SNAKEMAKE_LOCKS = Path(".snakemake/locks")
 # Time enough for the jobs of a run that was just killed to end.
 _PATIENCE_SECONDS = 5.0
-_FULL_DISK_BYTES = 20 * 2**20
 
 
 def snakemake(options: list[str], *held: IO[str]) -> int:
@@ -39,8 +38,9 @@ def rerun(options: list[str]) -> int:
         status = snakemake([*_UNATTENDED, *options], lock)
         # Without a plan it never started, and its own last lines say why.
         status = _publish(status) if state.LAST_PLAN.exists() else status
-    if status:
-        _mention_full_disk()
+    # A job that fails for want of room cannot record that as its cause.
+    if status and state.disk_is_full():
+        _say(f"No space left on the disk of {Path.cwd()}.")
     return status
 
 
@@ -98,12 +98,6 @@ def _publish(status: int) -> int:
     if status:
         _say(state.describe_failures().strip() or "Snakemake failed; its error is above.")
     return int(status != 0)
-
-
-def _mention_full_disk() -> None:
-    """A job that fails for want of room cannot record that as its cause."""
-    if (free := shutil.disk_usage(Path.cwd()).free) < _FULL_DISK_BYTES:
-        _say(f"No space left on the disk of {Path.cwd()}: {free:,} bytes are free.")
 
 
 def _say(message: str) -> None:

@@ -9,7 +9,13 @@ import polars as pl
 from runfit.ingest.block import REJECTS, Block
 from runfit.ingest.cells import Distinct, Spellings, as_text, blank_to_null, fold, tidy, truth
 from runfit.ingest.fields import Fields
-from runfit.ingest.limits import LARGEST_SCORE, LONGEST_LABEL, LONGEST_STREAK
+from runfit.ingest.limits import (
+    LARGEST_SCORE,
+    LONGEST_LABEL,
+    LONGEST_STREAK,
+    MOST_GROUPS,
+    check_group_count,
+)
 from runfit.labels import MISSING, WON
 
 LABEL = pl.Categorical
@@ -106,6 +112,10 @@ class _Table:
             self.columns["player"] = blank_to_null(self.fields.cells[self.roles["player"]])
 
     def read_labels(self, column: str, name: str, won: pl.Series | None = None) -> Distinct:
+        # An id column shows in the first rows, before its labels can fill the memory.
+        leading = as_text(self._kept(self.fields.cells[name]).head(4 * MOST_GROUPS)).unique()
+        if len(leading) > MOST_GROUPS:
+            check_group_count(name, len(set(map(fold, leading))), self.fields.path)
         labels = Distinct(self.fields.cells[name])
         labels.values = [tidy(value) or MISSING for value in labels.values]
         if max(map(len, labels.values), default=0) > LONGEST_LABEL:

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import json
 import os
+import shutil
 import uuid
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,9 @@ ACTIVITY_LOCK = STATE / "activity.lock"
 # Snakemake trusts an output of which it has no record. So every first job takes this file as an
 # input, and a new one rebuilds everything when the records are lost or in doubt.
 EPOCH = STATE / "epoch"
+# There while a build is under way. A kill or a full disk can lose the record of an old output.
+UNFINISHED = STATE / "unfinished"
+_FULL_DISK_BYTES = 20 * 2**20
 
 # Set while a workflow gathers its jobs' failures, to show them in its last lines.
 GATHERING = "RUNFIT_GATHERS_FAILURES"
@@ -31,8 +35,26 @@ def hold_activity_lock() -> None:
 
 
 def start_epoch() -> None:
-    if not EPOCH.exists():
+    if UNFINISHED.exists() or not EPOCH.exists():
         write_atomically(EPOCH, uuid.uuid4().hex)
+        UNFINISHED.unlink(missing_ok=True)
+
+
+def begin_build() -> None:
+    UNFINISHED.touch()
+    os.environ[GATHERING] = "1"
+    clear_failures()
+
+
+def end_build(*, failed: bool) -> None:
+    """Vouch for Snakemake's records, unless something other than bad input went wrong."""
+    causes = [failure["bad_input"] for failure in failures()]
+    if not failed or (causes and all(causes) and not disk_is_full()):
+        UNFINISHED.unlink(missing_ok=True)
+
+
+def disk_is_full() -> bool:
+    return shutil.disk_usage(Path.cwd()).free < _FULL_DISK_BYTES
 
 
 def stash(value: Any) -> str:
@@ -41,11 +63,6 @@ def stash(value: Any) -> str:
     if not path.exists():
         write_atomically(path, json.dumps(value))
     return str(path)
-
-
-def gather_failures() -> None:
-    os.environ[GATHERING] = "1"
-    clear_failures()
 
 
 def clear_failures() -> None:
