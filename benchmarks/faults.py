@@ -20,6 +20,7 @@ import psutil
 
 from benchmarks import inputs
 from benchmarks.harness import CHECKOUT, ENVIRONMENT, clean_build, configure
+from runfit.history.rerun import BUSY
 
 RERUN = [str(Path(sys.executable).with_name("runfit")), "rerun", "-s", str(CHECKOUT / "Snakefile")]
 
@@ -63,7 +64,14 @@ class Site:
         assert _tables(latest) in self.clean
 
     def recover(self) -> None:
-        done = self.rerun()
+        while True:
+            # Leaving is right for as long as an orphan of the killed run is at work, and no longer.
+            orphans = any(
+                each.info["cwd"] == str(self.folder) for each in psutil.process_iter(["cwd"])
+            )
+            done = self.rerun()
+            if not (orphans and done.returncode == BUSY):
+                break
         assert done.returncode == 0, done.stderr[-3000:]
         self.check_latest()
         for root in ("results", "results/history/latest"):
