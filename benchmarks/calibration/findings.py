@@ -64,9 +64,9 @@ def claims(columns, seed):
     tallies = tallies_of(**columns)
     fits = [fit_pooled(tallies, grouping=name, seed=seed) for name in [ALL, *tallies.groupings]]
     tables = {name: pl.concat(fit[name] for fit in fits) for name in fits[0]}
-    for analysis in (estimate_causes, fit_obstacles, find_trends, fit_tail):
+    for analysis in (estimate_causes, fit_obstacles, fit_tail):
         tables |= analysis(tallies, seed=seed)
-    tables |= trace_difficulty(tallies)
+    tables |= trace_difficulty(tallies) | find_trends(tallies)
     results = Results(
         tables, groupings=tallies.groupings, cause=tallies.cause, has_players=tallies.has_players
     )

@@ -80,7 +80,7 @@ def median(players=None, burst=None, sigma=None):
 
 
 def replicate(rng, **settings):
-    tables = find_trends(tallies_of(**simulate(rng, **settings)), seed=0)
+    tables = find_trends(tallies_of(**simulate(rng, **settings)))
     found = np.array([(date - START).days for date in tables["shifts"]["date"].unique()])
     if patches := settings.get("patches"):
         return {
@@ -110,7 +110,7 @@ def nightly(rng):
             days=tallies.days.filter(pl.col("day") <= last),
             sample=tallies.sample.filter(pl.col("time").dt.date() <= last),
         )
-        alarms = alarms or find_trends(so_far, seed=0)["shifts"].height > 0
+        alarms = alarms or find_trends(so_far)["shifts"].height > 0
     return {"any alarm in 90 nightly runs": alarms}
 
 

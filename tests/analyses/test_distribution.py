@@ -18,7 +18,7 @@ from runfit.figures.distribution import charts
 from runfit.report.sections import distribution, outliers
 from runfit.results import Results
 from runfit.scores.families import FAMILIES
-from runfit.scores.fit_test import product_limits
+from runfit.scores.survival import product_limits
 from runfit.tallies import cells
 
 # Maximum log-likelihoods of the Canabalt scores, from SciPy's fits with the location fixed at 0.

@@ -22,7 +22,7 @@ def times(day):
 
 
 def shifts_of(score, day, **columns):
-    return find_trends(tally_of(score, time=times(day), **columns), seed=1)["shifts"]
+    return find_trends(tally_of(score, time=times(day), **columns))["shifts"]
 
 
 def days_of(shifts):
@@ -90,7 +90,7 @@ def test_wild_and_missing_times_are_left_out(game):
     score, day, _ = game
     time = times(day % 20)
     time[:3] = np.array(["1970-01-01", "2099-12-31", "NaT"], "M8[us]")
-    span = find_trends(tally_of(score, time=time), seed=1)["trend_span"].row(0, named=True)
+    span = find_trends(tally_of(score, time=time))["trend_span"].row(0, named=True)
     assert (span["period"], span["runs_left_out"]) == ("day", 3)
     assert (span["first"], span["last"]) == (datetime.date(2025, 1, 6), datetime.date(2025, 1, 25))
 

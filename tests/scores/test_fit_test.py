@@ -5,8 +5,9 @@ from scipy import stats
 from benchmarks.calibration.families import dagum, study
 from runfit.scores.families import FAMILIES
 from runfit.scores.fit_intervals import recorded_percentiles
-from runfit.scores.fit_test import product_limits, refitted_test, textbook_p_value
+from runfit.scores.fit_test import refitted_test, textbook_p_value
 from runfit.scores.fitting import fit_family
+from runfit.scores.survival import product_limits
 from runfit.scores.tally import Tally
 
 

@@ -116,7 +116,7 @@ class _Outcomes:
     def __init__(self, sample: pl.DataFrame, category: Ints, categories: int) -> None:
         self.sample, self.category, self.categories = sample, category, categories
         self.panel = panel_of(sample)
-        self.repeats = 1 < self.panel.players < sample.height
+        self.repeats = self.panel.has_repeats
         self.effect, self.correlation = np.ones(categories), np.zeros(categories)
         if self.repeats:
             self.effect = share_design_effects(self.panel, category, categories)[0]

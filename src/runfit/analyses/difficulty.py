@@ -44,7 +44,7 @@ def trace_difficulty(tallies: ScoreTallies) -> Tables:
     causes = tallies.by_group(tallies.cause) if tallies.cause else {}
     course = Course.of(overall)
     panel = tallies.panel()
-    repeats = 1 < panel.players < len(panel.player)
+    repeats = panel.has_repeats
     spikes = find_spikes(course, CLAIM_LEVEL, panel if repeats else None)
 
     survival, hazard = [], []

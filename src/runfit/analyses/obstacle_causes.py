@@ -7,6 +7,7 @@ import polars as pl
 
 from runfit.analyses.frames import INTERVAL, Row, codes
 from runfit.arrays import Interval
+from runfit.ingest.cells import fold
 from runfit.labels import MISSING
 from runfit.results import Tables
 from runfit.scores.association import independence_test
@@ -71,11 +72,11 @@ def encounters(
     died = dict(_deaths(tallies).group_by("cause").agg(pl.col("deaths").sum()).iter_rows())
     if tallies.cause is None or not died:
         return
-    spelling = {_plain(cause): cause for cause in sorted(died)}
+    spelling = {fold(cause): cause for cause in sorted(died)}
     total = max(sum(frequencies.values()), 1.0)
     given: dict[str, float] = {}
     for name, frequency in frequencies.items():
-        cause = name if name in died else spelling.get(_plain(name), name)
+        cause = name if name in died else spelling.get(fold(name), name)
         given[cause] = given.get(cause, 0.0) + frequency / total
     causes = sorted(died.keys() | given.keys(), key=lambda cause: (-died.get(cause, 0), cause))
     counts = np.array([died.get(cause, 0) for cause in causes])
@@ -113,10 +114,6 @@ def encounters(
         relative = ratios.estimate[at], ratios.lower[at], ratios.upper[at]
         verdict = (status, reason) if cause in given else ("skipped", "it has no frequency")
         yield cause, counts[at], share[at], *np.minimum(chances[:, at], 1), *relative, *verdict
-
-
-def _plain(label: str) -> str:
-    return " ".join(label.split()).casefold()
 
 
 def _deaths(tallies: ScoreTallies) -> pl.DataFrame:

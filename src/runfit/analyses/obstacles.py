@@ -91,7 +91,7 @@ def _reason_to_skip(tally: Tally) -> str | None:
 
 def _fit(tallies: ScoreTallies, tally: Tally, seed: int) -> dict[str, list[Row]]:
     everyone = tallies.panel()
-    panel = everyone if 1 < everyone.players < len(everyone.player) else None
+    panel = everyone if everyone.has_repeats else None
     found = search(tally)
     peaks = {"constant": found.constant, "extended": found.extended}
     best = {model: finish(listed[0], tally) for model, listed in peaks.items()}

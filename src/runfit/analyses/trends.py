@@ -55,8 +55,8 @@ _SPAN = {
 }
 
 
-def find_trends(tallies: ScoreTallies, *, seed: int = 2011) -> Tables:
-    """The tables `trend`, `trend_causes`, `shifts` and `trend_span`. Nothing in them is random."""
+def find_trends(tallies: ScoreTallies) -> Tables:
+    """The tables `trend`, `trend_causes`, `shifts` and `trend_span`."""
     days = _without_strays(tallies.days)
     runs = int(days["runs"].sum())
     left_out = tallies.moments_of(ALL)["n"].item() - runs
@@ -150,7 +150,7 @@ def _shares(days: pl.DataFrame, sample: pl.DataFrame, names: pl.Series, kinds: i
     cell = (periods.search_sorted(days["period"]).to_numpy(), codes(days["cause"], names))
     np.add.at(counts, cell, days["runs"].to_numpy())
     panel, effect = panel_of(sample), np.ones(shape)
-    if 1 < panel.players < sample.height:
+    if panel.has_repeats:
         at = periods.search_sorted(sample["period"]).to_numpy().astype(int)
         cause = codes(sample["cause"], names)
         correlation = implied_correlation(panel, share_design_effects(panel, cause, shape[1])[0])

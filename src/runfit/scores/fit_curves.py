@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import expit
 
 from runfit.arrays import Floats
-from runfit.scores.fit_test import product_limits
 from runfit.scores.likelihood import floor_of, intervals_of, typical_scores
+from runfit.scores.survival import product_limits
 from runfit.scores.tally import Tally
 
 _MOST_BINS = 80

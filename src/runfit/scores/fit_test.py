@@ -12,6 +12,7 @@ from runfit.arrays import Floats, Ints
 from runfit.scores.fitting import BOUND, Fit, NoFit
 from runfit.scores.likelihood import floor_of, intervals_of, log_between
 from runfit.scores.optimise import maximise
+from runfit.scores.survival import product_limits
 from runfit.scores.tally import Tally
 
 _CELLS_PER_RUN = 4
@@ -82,22 +83,6 @@ def dispersion_test(tally: Tally) -> tuple[float, float]:
     mean = np.average(steps, weights=tally.counts)
     total, freedom = (tally.counts * (steps - mean) ** 2).sum() / mean, tally.n - 1
     return float(total / freedom), 2 * float(min(chdtr(freedom, total), chdtrc(freedom, total)))
-
-
-def product_limits(ended: Ints, censored: Ints) -> tuple[Floats, Floats]:
-    """Kaplan-Meier chances not to have ended, and not to have been censored, before each place.
-
-    Both have one more place than the counts, for after the last. At a tie, runs end first.
-    """
-    at_risk = (ended + censored)[..., ::-1].cumsum(axis=-1)[..., ::-1]
-    kept = np.ones((2, *ended.shape[:-1], ended.shape[-1] + 1))
-    if not censored.any():
-        kept[0, ..., 1:] = (at_risk - ended) / np.maximum(at_risk[..., :1], 1)
-        return kept[0], kept[1]
-    kept[0, ..., 1:] -= ended / np.maximum(at_risk, 1)
-    kept[1, ..., 1:] -= censored / np.maximum(at_risk - ended, 1)
-    alive, followed = kept.cumprod(axis=-1)
-    return alive, followed
 
 
 def _cell_edges(fit: Fit, most_cells: int) -> Floats:

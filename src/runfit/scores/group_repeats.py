@@ -39,7 +39,7 @@ def group_repeats(
     found, possible = np.zeros((2, len(STATISTICS)))
     own, compared = {}, 0
     for index, panel in enumerate(panels):
-        if 1 < panel.players < len(panel.player):
+        if panel.has_repeats:
             within = _influence(panel.score)
             tamed = within.clip(max=_MOST_INFLUENCE)
             found, possible = np.add((found, possible), panel.likeness(tamed))

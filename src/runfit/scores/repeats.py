@@ -68,6 +68,11 @@ class Panel:
         return len(self.player) - len(self._repeaters.rows) + len(self._repeaters.runs)
 
     @property
+    def has_repeats(self) -> bool:
+        """With one player, results describe that player, whose runs count as independent."""
+        return 1 < self.players < len(self.player)
+
+    @property
     def mates(self) -> float:
         """How many other runs the player of a run has, on average over the runs."""
         return float(self._repeaters.pairs.sum()) / max(len(self.player), 1)
@@ -84,7 +89,6 @@ class Panel:
     def clustering(self, influence: Floats) -> Clustering:
         """`design_effect` in two parts, for tests that look further out than a 95% interval."""
         n, shape = len(self.player), influence.shape[1:]
-        # With one player, results describe that player, whose runs count as independent.
         if self.players in (1, n):
             return Clustering(np.ones(shape), np.full(shape, np.inf))
         # Centring on the sample's own mean hides a part of each player's effect.

@@ -29,13 +29,29 @@ class Survival:
 
 def at_risk(counts: Ints) -> Ints:
     """The runs that reached each score."""
-    return counts[::-1].cumsum()[::-1]
+    return counts[..., ::-1].cumsum(axis=-1)[..., ::-1]
+
+
+def product_limits(ended: Ints, censored: Ints) -> tuple[Floats, Floats]:
+    """Kaplan-Meier chances not to have ended, and not to have been censored, before each place.
+
+    Both have one more place than the counts, for after the last. At a tie, runs end first.
+    """
+    reached = at_risk(ended + censored)
+    kept = np.ones((2, *ended.shape[:-1], ended.shape[-1] + 1))
+    if not censored.any():
+        kept[0, ..., 1:] = (reached - ended) / np.maximum(reached[..., :1], 1)
+        return kept[0], kept[1]
+    kept[0, ..., 1:] -= ended / np.maximum(reached, 1)
+    kept[1, ..., 1:] -= censored / np.maximum(reached - ended, 1)
+    alive, followed = kept.cumprod(axis=-1)
+    return alive, followed
 
 
 def run_weights(tally: Tally) -> Floats:
     """How many runs each one that reached a score stands for; exactly 1 without censoring."""
-    beyond = at_risk(tally.counts)[1:]
-    return np.cumprod(np.append(1.0, 1 + tally.censored[:-1] / beyond))
+    _, followed = product_limits(tally.counts - tally.censored, tally.censored)
+    return 1 / followed[:-1]
 
 
 def kaplan_meier(tally: Tally, panel: Panel | None = None) -> Survival:

@@ -185,6 +185,6 @@ rule find_trends:
     log:
         logged("find_trends"),
     params:
-        job=analysis("trends:find_trends", "seed"),
+        job=analysis("trends:find_trends"),
     shell:
         RUN
