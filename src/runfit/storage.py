@@ -81,5 +81,8 @@ def read_tallies(folder: Path) -> Any:
 
 def scan_rows(folder: Path) -> pl.LazyFrame:
     """A data set's ingested rows, in order."""
-    parts = sorted(folder.glob("*.parquet"))
+    return scan_parts(sorted(folder.glob("*.parquet")))
+
+
+def scan_parts(parts: list[Path]) -> pl.LazyFrame:
     return pl.scan_parquet(parts, glob=False, hive_partitioning=False)

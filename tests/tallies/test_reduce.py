@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,7 +7,7 @@ from hypothesis import strategies as st
 from support import tally_of
 
 from runfit.scores.tally import common_step
-from runfit.tallies import cells, sampling, slices
+from runfit.tallies import cells, sampling
 
 
 @given(
@@ -87,12 +89,10 @@ def test_runs_without_a_player_are_not_one_player():
     assert tally_of([1, 2, 3, 4], player=["a", "a", None, None]).overall(solo=True).n == 3
 
 
-def test_slicing_changes_no_tally(monkeypatch):
-    rng = np.random.default_rng(3)
-    score, device, player = rng.integers(0, [[40], [3], [90]], (3, 500))
-    columns = {"device": device, "player": player, "won": score > 35}
-    whole = tally_of(score, **columns)
-    monkeypatch.setattr(slices, "SLICE_ROWS", 77)
-    sliced = tally_of(score, **columns)
-    for name in ("counts", "solo", "moments", "sample"):
-        assert getattr(sliced, name).equals(getattr(whole, name))
+def test_a_huge_score_leaves_other_days_their_sums():
+    score = [1e90, 0.0, 0.25, 3.0, 70_000.0]
+    time = [datetime(2026, 1, day) for day in (1, 2, 3, 3, 3)]
+    days = tally_of(score, time=time).days
+    assert days["runs"].to_list() == [1, 1, 3]
+    assert days["total"].to_list() == [1e90, 0, 70_003.25]
+    assert days["total_squares"].to_list() == [1e90 * 1e90, 0, 70_000**2 + 9.0625]

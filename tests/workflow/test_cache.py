@@ -17,7 +17,7 @@ def test_a_batch_that_leaves_takes_its_list_and_its_parts_along(project, monkeyp
         digests = json.dumps({name: sources.sha256(project.write(name, lengths(1, 2)))})
         stashed = {"sources": project.write("s", digests), "downloads": project.write("n", "[]")}
         parse.run([], [batch], problem=None, parsing=PARSING, parser="", **stashed)
-    outputs = [work / name for name in ("data", "ingest.csv", "rejected.csv")]
+    outputs = [work / name for name in ("data", "parts.csv", "ingest.csv", "rejected.csv")]
     collect.run(lists[:1], outputs, parsing=PARSING, max_rejected=0)
     assert list((work / "batches").iterdir()) == lists[:1]
     kept = json.loads(lists[0].read_text())["a.csv"]

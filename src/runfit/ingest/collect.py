@@ -9,8 +9,10 @@ from pathlib import Path
 import polars as pl
 
 from runfit.errors import InputError
+from runfit.files import digest
 from runfit.ingest import part
-from runfit.ingest.cells import Distinct, fold
+from runfit.ingest.cells import fold
+from runfit.ingest.edits import edited
 from runfit.ingest.limits import check_group_count
 from runfit.ingest.names import missing_column
 from runfit.ingest.part import Summary
@@ -25,6 +27,7 @@ _COUNTS = ("rows_read", "rows_kept", "rows_rejected", "rows_duplicate", "rows_fi
 @dataclass(frozen=True)
 class _Piece:
     source: int  # the raw file's place in path order
+    size: int
     rows: Path
     ids: Path
 
@@ -43,17 +46,17 @@ def collect(
         for column, name in settings.label_columns.items()
     }
     pieces = [
-        _Piece(source, part.piece(folder, "kept", block), part.piece(folder, "ids", block))
+        _Piece(source, size, part.piece(folder, "kept", block), part.piece(folder, "ids", block))
         for source, folder in enumerate(parts)
-        for block in summaries[source].kept
+        for block, size in summaries[source].kept.items()
     ]
     data.mkdir(parents=True, exist_ok=True)
     repeats = Repeats({}, pl.DataFrame())
     if settings.id:
-        sizes = [rows for summary in summaries for rows in summary.kept.values()]
+        sizes = [piece.size for piece in pieces]
         repeats = find_repeats([piece.ids for piece in pieces], sizes, data)
-    _write_data(pieces, summaries, repeats.flags, respellings, data)
-    return _account(parts, summaries, pieces, repeats)
+    written = _write_data(pieces, summaries, repeats.flags, respellings, data)
+    return {**_account(parts, summaries, pieces, repeats), "parts": written}
 
 
 def _place(summaries: list[Summary]) -> str:
@@ -124,34 +127,27 @@ def _write_data(
     repeated: dict[int, pl.Series],
     respellings: dict[str, dict[str, str]],
     data: Path,
-) -> None:
+) -> pl.DataFrame:
+    """Each part's name, raw file, rows before repeats, and a digest of what made it."""
     digits = max(5, len(str(len(pieces))))
-    written = 0
+    written: list[tuple[str, int, int, str]] = []
     for index, piece in enumerate(pieces):
-        target = data / f"part-{written:0{digits}}.parquet"
-        changes = {
-            column: respelled
-            for column, respelled in respellings.items()
-            if not respelled.keys().isdisjoint(summaries[piece.source].spellings[column])
-        }
         if index in repeated and repeated[index].all():
             continue
-        if changes or index in repeated:
-            rows = part.read(piece.rows)
-            if index in repeated:
-                rows = rows.filter(~repeated[index])
-            for column, respelled in changes.items():
-                labels = Distinct(rows[column].alias("label"))
-                merged = [respelled.get(label, label) for label in labels.values]
-                merged_column = labels.spread(merged, rows.schema[column]).alias(column)
-                rows.replace_column(rows.get_column_index(column), merged_column)
-            part.write(rows, target)
-        else:
-            try:
-                os.link(piece.rows, target)
-            except OSError:  # another file system, or one without hard links
-                shutil.copyfile(piece.rows, target)
-        written += 1
+        spelled = summaries[piece.source].spellings
+        changes = {
+            column: {label: respelled[label] for label in spelled[column] if label in respelled}
+            for column, respelled in respellings.items()
+        }
+        rows = edited(piece.rows, changes, repeated.get(index))
+        target = data / f"part-{len(written):0{digits}}.parquet"
+        try:
+            os.link(rows, target)
+        except OSError:  # another file system, or one without hard links
+            shutil.copyfile(rows, target)
+        # The cache names a folder after the raw file's content, and all that decides its parsing.
+        written.append((target.name, piece.source, piece.size, digest(rows.parts[-2:])))
+    return pl.DataFrame(written, ["name", "source", "rows", "digest"], orient="row")
 
 
 def _account(

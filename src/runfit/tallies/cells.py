@@ -9,7 +9,7 @@ import polars as pl
 
 from runfit.arrays import Floats
 from runfit.labels import ALL
-from runfit.tallies.slices import aggregate
+from runfit.tallies.merging import merge
 
 MOST_SCORES = 10_000
 MOST_EXACT_ROWS = 2_000_000
@@ -21,25 +21,36 @@ _STREAMING_BITS = 15
 # A bin is at most 2^-10, or 0.1%, of its scores wide.
 _FEWEST_BITS = 10
 
-COUNTS = ("runs", "censored", "won")
+FLAGS = ("censored", "won")
+COUNTS = ("runs", *FLAGS)
 
 
-def count_cells(rows: pl.LazyFrame, label: pl.Expr, n: int) -> pl.DataFrame:
-    """group, score, runs, censored, won and the range of scores counted, for `n` rows."""
-    score = pl.col("score").abs()  # so that −0 is 0
+def flags_in(rows: pl.LazyFrame) -> list[str]:
+    return [flag for flag in FLAGS if flag in rows.collect_schema()]
+
+
+def with_counts(counted: pl.DataFrame) -> pl.DataFrame:
+    """With all of COUNTS, and labels as strings."""
+    absent = [pl.lit(0).alias(flag) for flag in FLAGS if flag not in counted]
+    counts, group = pl.col(COUNTS).cast(pl.Int64), pl.col("group").cast(pl.String)
+    return counted.with_columns(absent).with_columns(counts, group)
+
+
+def count_cells(rows: pl.LazyFrame, label: pl.Expr, n: int, old: pl.DataFrame) -> pl.DataFrame:
+    """Add rows to `old` cells: group, cell, runs, flags and the range of scores counted.
+
+    `n` counts all runs so far, and sets how fine the cells are.
+    """
+    score, flags = pl.col("score").abs(), flags_in(rows)  # so that −0 is 0
     dropped = _MANTISSA_BITS - _STREAMING_BITS if n > MOST_EXACT_ROWS else 0
-    cell = score.reinterpret(dtype=pl.Int64) // 2**dropped
-    flags = [flag for flag in COUNTS[1:] if flag in rows.collect_schema()]
-    keyed = rows.select(*flags, group=label, cell=cell, low=score, high=score)
-    return (
-        aggregate(keyed, n, ["group", "cell"], sums=flags, lows=["low"], highs=["high"])
-        .with_columns(pl.lit(0).alias(flag) for flag in COUNTS[1:] if flag not in flags)
-        .with_columns(pl.col(COUNTS).cast(pl.Int64), pl.col("group").cast(pl.String))
-    )
+    cell = (pl.col("low").reinterpret(dtype=pl.Int64) // 2**dropped).alias("cell")
+    new = rows.select(*flags, group=label, low=score, high=score)
+    return merge(old, new, ["group", cell], flags, lows=["low"], highs=["high"])
 
 
 def stack(cells: dict[str, pl.DataFrame]) -> pl.DataFrame:
     """The groupings' cells in one frame, with those of `all` added up from any of them."""
+    cells = {grouping: with_counts(frame) for grouping, frame in cells.items()}
     overall = (
         next(iter(cells.values()))
         .group_by("cell")

@@ -1,53 +1,71 @@
 """Seeded samples of runs that stand in for the players of a large data set.
 
 Draws follow a run's position among the kept rows, so that blank lines, titles and the split into
-files change nothing.
+files change nothing. More runs only ever shorten the list of old runs that may be drawn.
 """
 
 import polars as pl
 
-from runfit.tallies.slices import aggregate
+from runfit.tallies.merging import merge
 
 SAMPLE_RUNS = 100_000
 # A player with more runs than this is more likely to be sampled, and has their runs thinned.
 _RUNS_PER_PLAYER = 16
 _POSITION_BITS = 34
-_POSITION = pl.col("position")
+_POSITION, _PLAYER = pl.col("position"), pl.col("player")
+# A player's run with the lowest ticket stands for them, and its position names them in the sample.
+_WINNER = pl.col("ticket") % 2**_POSITION_BITS
 
 
-def draw_runs(rows: pl.LazyFrame, n: int, seed: int) -> pl.DataFrame:
-    """About SAMPLE_RUNS `sampled` runs, in whole players, and one run of each other player."""
-    share = min(SAMPLE_RUNS / n, 1.0)
-    rows = rows.with_row_index("position").with_columns(_POSITION.cast(pl.UInt64))
+def numbered(rows: pl.LazyFrame, start: int) -> pl.LazyFrame:
+    """With positions from `start`, and a number for each player."""
+    rows = rows.with_row_index("position").with_columns(_POSITION.cast(pl.UInt64) + start)
     if "player" not in rows.collect_schema():
-        return (
-            rows.filter(_uniform(_POSITION, seed, 1) <= share)
-            .with_columns(player=_POSITION, pair_weight=1.0, sampled=True)
-            .collect(engine="streaming")
-        )
+        return rows
     # A run without a player is nobody's repeat.
-    player = pl.col("player")
-    rows = rows.with_columns(
-        player=pl.when(player.is_null()).then(_POSITION).otherwise(player.hash())
+    return rows.with_columns(
+        player=pl.when(_PLAYER.is_null()).then(_POSITION).otherwise(_PLAYER.hash())
     )
-    # The position of a player's winning run names them from here on, whatever their name was.
-    winner = pl.col("ticket") % 2**_POSITION_BITS
+
+
+def enrol(roster: pl.DataFrame, rows: pl.LazyFrame, seed: int) -> pl.DataFrame:
+    """Add numbered rows to each player's count of runs and lowest ticket."""
+    return merge(roster, rows.select("player", ticket=_ticket(seed)), ["player"], lows=["ticket"])
+
+
+def shortlist(
+    old: pl.DataFrame, rows: pl.LazyFrame, roster: pl.DataFrame, n: int, seed: int
+) -> pl.DataFrame:
+    """The runs, old or new, that `draw_runs` may want of these `n` runs or of any more."""
+    share, luck = _share(n), _uniform(_POSITION, seed, 1)
+    rows = pl.concat([old.lazy(), rows], how="diagonal")
+    if not roster.height:
+        return rows.filter(luck <= share).collect(engine="streaming")
+    # The chances of a player and of their run multiply to the share. Those of the busiest players'
+    # runs are already at the share itself, and will never rise above it.
+    busiest = roster.filter(pl.col("runs") * share >= _RUNS_PER_PLAYER)["player"]
+    player_luck = pl.when(_PLAYER.is_in(busiest.implode())).then(1.0)
+    lucky = luck * player_luck.otherwise(_uniform(_PLAYER, seed, 2)) <= share
+    winning = _POSITION.is_in(roster.select(_WINNER).to_series().implode())
+    return rows.filter(lucky | winning).collect(engine="streaming")
+
+
+def draw_runs(candidates: pl.DataFrame, roster: pl.DataFrame, n: int, seed: int) -> pl.DataFrame:
+    """About SAMPLE_RUNS `sampled` runs, in whole players, and one run of each other player."""
+    if not roster.height:
+        return candidates.with_columns(player=_POSITION, pair_weight=1.0, sampled=True)
+    share = _share(n)
     chance = (share * (pl.col("runs") / _RUNS_PER_PLAYER).clip(lower_bound=1)).clip(upper_bound=1)
-    tickets = rows.select("player", ticket=_ticket(seed))
-    roster = aggregate(tickets, n, ["player"], sums=[], lows=["ticket"], highs=[]).select(
+    players = roster.lazy().select(
         "player",
-        winner=winner,
-        chosen=_uniform(winner, seed, 2) <= chance,
+        winner=_WINNER,
+        chosen=_uniform(_PLAYER, seed, 2) <= chance,
         pair_weight=chance / share,
-    )
-    # These tests are cheap, and spare most rows the join.
-    candidate = player.is_in(roster.filter("chosen")["player"].implode()) | _POSITION.is_in(
-        roster["winner"].implode()
     )
     sampled = pl.col("chosen") & (_uniform(_POSITION, seed, 1) * pl.col("pair_weight") <= 1)
     return (
-        rows.filter(candidate)
-        .join(roster.lazy(), on="player")
+        candidates.lazy()
+        .join(players, on="player")
         .with_columns(sampled=sampled)
         .filter(pl.col("sampled") | (pl.col("winner") == _POSITION))
         .with_columns(player="winner")
@@ -58,7 +76,13 @@ def draw_runs(rows: pl.LazyFrame, n: int, seed: int) -> pl.DataFrame:
 def one_per_player(drawn: pl.DataFrame, label: pl.Expr, seed: int) -> pl.LazyFrame:
     """Of the runs that `draw_runs` gave, each player's lowest ticket in each group."""
     rows = drawn.lazy().with_columns(ticket=_ticket(seed), group=label)
-    return rows.filter(pl.col("ticket") == pl.col("ticket").min().over("player", "group"))
+    # Few players have more than their winning run here, so only those are searched.
+    lowest = pl.col("ticket") == pl.col("ticket").min().over("player", "group")
+    return pl.concat([rows.filter(~pl.col("chosen")), rows.filter("chosen").filter(lowest)])
+
+
+def _share(n: int) -> float:
+    return min(SAMPLE_RUNS / n, 1.0)
 
 
 def _uniform(key: pl.Expr, seed: int, purpose: int) -> pl.Expr:

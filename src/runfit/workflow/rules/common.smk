@@ -99,7 +99,10 @@ def batch_lists(wildcards):
 def tally_settings(wildcards):
     name = wildcards.dataset
     settings = plan.pick(name, "groups", "resolution", "min_score", "seed")
-    return {**settings, "cause": plan.datasets[name]["columns"].get("cause")}
+    return settings | {
+        "cause": plan.datasets[name]["columns"].get("cause"),
+        "counter": code_digest("runfit.tallies.checkpoint"),
+    }
 
 
 def group_parts(wildcards):
@@ -135,7 +138,7 @@ def table_files(dataset):
         path.rpartition("/")[2]: wanted
         for each, wanted in applies.items()
         for path in each.output
-        if path.endswith((".parquet", ".csv"))
+        if path.startswith(inside("tables/"))
     }
 
 

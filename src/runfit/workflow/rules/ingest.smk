@@ -22,6 +22,7 @@ rule collect_rows:
         batch_lists,
     output:
         data=directory(inside("data")),
+        parts=inside("work/parts.parquet"),
         tables=tables("ingest", "rejected"),
     log:
         logged("collect_rows"),
@@ -36,6 +37,7 @@ rule tally_scores:
     """Reduce runs to counts per score and group, and a seeded sample of players."""
     input:
         inside("data"),
+        rules.collect_rows.output.parts,
     output:
         directory(TALLIES),
     log:

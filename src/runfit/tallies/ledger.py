@@ -1,0 +1,113 @@
+"""Running counts of runs. However rows are split into batches, the counts come out the same."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from runfit.labels import ALL, group_column
+from runfit.tallies import cells, days, sampling
+from runfit.tallies.merging import merge
+from runfit.tallies.scores import label_column
+
+# A streaming group_by holds the rows of rare keys until the end, so it gets a slice at a time.
+SLICE_ROWS = 20_000_000
+_EXTREMES = 200
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """What the tallies need of the first `n` runs. A frame that does not apply stays empty."""
+
+    groups: list[str]
+    cause: str | None  # the user's name for that column
+    seed: int
+    n: int = 0
+    cells: pl.DataFrame = field(default_factory=pl.DataFrame)
+    crossed: pl.DataFrame = field(default_factory=pl.DataFrame)
+    days: pl.DataFrame = field(default_factory=pl.DataFrame)
+    extremes: pl.DataFrame = field(default_factory=pl.DataFrame)
+    roster: pl.DataFrame = field(default_factory=pl.DataFrame)
+    candidates: pl.DataFrame = field(default_factory=pl.DataFrame)
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """Each grouping's column among the ingested rows; the cause's comes last."""
+        columns = {name: group_column(name) for name in self.groups if name != self.cause}
+        return columns | ({self.cause: "cause"} if self.cause else {})
+
+    @property
+    def labels(self) -> dict[str, pl.Expr]:
+        return {name: pl.col(label_column(name)) for name in self.columns}
+
+
+def add_runs(ledger: Ledger, runs: pl.LazyFrame) -> Ledger:
+    """Count the rows that come next, laid out as ingest writes them."""
+    rows = _labelled(runs, ledger.columns)
+    count = rows.select(pl.len()).collect().item()
+    for start in range(0, count, SLICE_ROWS):
+        size = min(SLICE_ROWS, count - start)
+        ledger = _add_slice(ledger, rows.slice(start, size), ledger.n + size)
+    return ledger
+
+
+def _add_slice(old: Ledger, rows: pl.LazyFrame, n: int) -> Ledger:
+    labels, present = old.labels, rows.collect_schema()
+    cause = labels[old.cause] if old.cause else pl.lit(ALL)
+    counted = {
+        name: cells.count_cells(rows, label, n, _share(old.cells, name))
+        for name, label in (labels or {ALL: pl.lit(ALL)}).items()
+    }
+    crossed = {
+        name: _cross(_share(old.crossed, name), rows, label, cause)
+        for name, label in labels.items()
+        if old.cause not in (None, name)
+    }
+    numbered = sampling.numbered(rows.drop("file", "line"), old.n)
+    roster = sampling.enrol(old.roster, numbered, old.seed) if "player" in present else old.roster
+    return Ledger(
+        old.groups,
+        old.cause,
+        old.seed,
+        n,
+        cells=_stacked(counted),
+        crossed=_stacked(crossed),
+        days=days.add_days(old.days, rows, cause) if "time" in present else old.days,
+        extremes=_extremes(old.extremes, rows, next(iter(counted.values()))),
+        roster=roster,
+        candidates=sampling.shortlist(old.candidates, numbered, roster, n, old.seed),
+    )
+
+
+def _labelled(runs: pl.LazyFrame, columns: dict[str, str]) -> pl.LazyFrame:
+    names = runs.collect_schema().names()
+    own = [name for name in ("file", "line", "player", "time", *cells.FLAGS) if name in names]
+    # By position, since Polars takes some names for patterns.
+    labels = {label_column(name): pl.nth(names.index(source)) for name, source in columns.items()}
+    return runs.select("score", *own, **labels)
+
+
+def _stacked(frames: dict[str, pl.DataFrame]) -> pl.DataFrame:
+    named = [frame.with_columns(grouping=pl.lit(name)) for name, frame in frames.items()]
+    return pl.concat(named or [pl.DataFrame()])
+
+
+def _share(stacked: pl.DataFrame, grouping: str) -> pl.DataFrame:
+    return stacked.filter(grouping=grouping) if stacked.height else stacked
+
+
+def _cross(old: pl.DataFrame, rows: pl.LazyFrame, label: pl.Expr, cause: pl.Expr) -> pl.DataFrame:
+    flags = cells.flags_in(rows)
+    return merge(old, rows.select(*flags, group=label, cause=cause), ["group", "cause"], flags)
+
+
+def _extremes(old: pl.DataFrame, rows: pl.LazyFrame, counted: pl.DataFrame) -> pl.DataFrame:
+    """The highest runs; of equal ones, the first. `counted` are the cells of any one grouping."""
+    top = counted.lazy().sort("low", descending=True).head(_EXTREMES).collect()
+    least = top.filter(pl.col("runs").cum_sum() - pl.col("runs") < _EXTREMES)["low"].min()
+    high = rows.drop("player", "time", strict=False).filter(pl.col("score") >= least)
+    return (
+        pl.concat([old.lazy(), high.cast({"file": pl.String})], how="diagonal")
+        .sort("score", descending=True, maintain_order=True)
+        .head(_EXTREMES)
+        .collect(engine="streaming")
+    )
