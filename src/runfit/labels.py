@@ -4,6 +4,8 @@ ALL = "all"
 MISSING = "(missing)"
 WON = "(won)"
 REST = "(rest)"  # in a contrast, all the other groups
+RECORDED = "recorded"  # among models, the data themselves
+PERIODS = {"day": "1d", "week": "1w", "month": "1mo"}  # each with its length, as Polars writes it
 
 _OWN_COLUMNS = frozenset({"file", "line", "score", "cause", "player", "time", "censored", "won"})
 

@@ -35,8 +35,7 @@ def tally(data: Any, *, seed: int = 2011, **settings: Any) -> Any:
     columns.setdefault(main, main)
     given = {"name": "data", "kind": kind, "files": ["data"], "columns": columns, **settings}
     dataset = load_config({"seed": seed, "datasets": [given]})["datasets"][0]
-    keys = {field.name for field in dataclasses.fields(ParseSettings)} & set(dataset)
-    parsing = ParseSettings(**{key: dataset[key] for key in keys})
+    parsing = ParseSettings(**ParseSettings.pick(dataset))
 
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)

@@ -4,7 +4,17 @@ import numpy as np
 import pytest
 from streak_support import arrangements, difference
 
-from runfit.streaks.sequels import difference_bias, exact_test, expected_share
+from runfit.streaks import sequels
+from runfit.streaks.sequels import difference_bias, exact_test
+
+
+def expected_share(attempts, k, chance):
+    """Of hits after k hits, from the counts of arrangements that the tests are built on."""
+    sides = np.array([sequels._side_moments(hits, k)[:2] for hits in range(attempts + 1)])
+    splits = np.repeat(sequels._SPLITS[attempts::-1, None], 2, axis=1)
+    ways = np.einsum("hier,her->ih", sides, sequels._partners(splits * sequels._CAN_END))
+    exists, shares = ways @ sequels._sequence_chances(attempts, chance)
+    return shares / exists
 
 
 @pytest.mark.parametrize(

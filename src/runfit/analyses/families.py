@@ -6,6 +6,7 @@ import numpy as np
 
 from runfit.analyses.frames import INTERVAL, Row, table_of
 from runfit.arrays import Floats
+from runfit.labels import RECORDED
 from runfit.results import Tables
 from runfit.scores import fit_curves
 from runfit.scores.families import FAMILIES
@@ -20,7 +21,6 @@ from runfit.scores.repeats import Panel
 from runfit.scores.tally import Tally
 from runfit.tallies.scores import ScoreTallies
 
-RECORDED = "recorded"
 PERCENTILES = np.array([50, 90, 99, 99.9])
 _CURVE_POINTS = 60
 

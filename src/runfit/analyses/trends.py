@@ -11,7 +11,7 @@ from runfit.analyses.frames import INTERVAL, Row, codes, stack, table_of
 from runfit.analyses.group_rows import interval_columns
 from runfit.arrays import Floats
 from runfit.claims import CLAIM_LEVEL
-from runfit.labels import ALL, WON
+from runfit.labels import ALL, PERIODS, WON
 from runfit.results import Tables
 from runfit.scores.periods import period_means, period_medians
 from runfit.scores.shares import (
@@ -23,7 +23,6 @@ from runfit.scores.shares import (
 from runfit.scores.shifts import FEWEST_RUNS, Timeline, find_shifts
 from runfit.tallies.scores import ScoreTallies, label_column, panel_of
 
-_PERIODS = {"day": "1d", "week": "1w", "month": "1mo"}
 _MOST_PERIODS = 60
 _RUNS_PER_PERIOD = 50
 _MOST_CAUSES = 12
@@ -64,7 +63,7 @@ def find_trends(tallies: ScoreTallies) -> Tables:
     period, reason = None, "No run has a time."
     if runs:
         period = _period(days)
-        start = pl.col("day").dt.truncate(_PERIODS[period]).alias("period")
+        start = pl.col("day").dt.truncate(PERIODS[period]).alias("period")
         days = days.with_columns(start)
         sample = (
             tallies.sample.with_columns(
@@ -114,7 +113,7 @@ def _without_strays(days: pl.DataFrame) -> pl.DataFrame:
 
 def _period(days: pl.DataFrame) -> str:
     """The shortest period that gives neither too many points, nor many thin ones."""
-    counts = {name: days["day"].dt.truncate(every).n_unique() for name, every in _PERIODS.items()}
+    counts = {name: days["day"].dt.truncate(every).n_unique() for name, every in PERIODS.items()}
     most = np.clip(int(days["runs"].sum()) / _RUNS_PER_PERIOD, 30, _MOST_PERIODS)
     return next((name for name, count in counts.items() if count <= most), "month")
 

@@ -11,9 +11,10 @@ from matplotlib.figure import Figure
 from runfit.arrays import Floats
 from runfit.figures.style import COLOURS, DASHES, GREY, INK, PALE, Chart, canvas, compact, ticks
 from runfit.formatting import percent
+from runfit.labels import RECORDED
 from runfit.results import Results
 
-_RECORDED = pl.col("model") == "recorded"
+_RECORDED = pl.col("model") == RECORDED
 _FEWEST_RUNS = 5
 # The plain histogram stops where this share of runs is left; the square-root one shows them all.
 _LEFT_OUT = 0.01

@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 from runfit.figures import style
 from runfit.figures.style import Chart
 from runfit.formatting import percent
+from runfit.labels import PERIODS
 from runfit.results import Results
 
 _CAUSES_SHOWN = 4
-_LENGTHS = {"day": "1d", "week": "1w", "month": "1mo"}
 
 
 def charts(results: Results) -> Iterator[Chart]:
@@ -36,7 +36,7 @@ def _shows_means(trend: pl.DataFrame) -> bool:
 
 @rc_context({"date.converter": "concise"})
 def _trends(results: Results) -> Figure:
-    length = _LENGTHS[results.tables["trend_span"]["period"].item()]
+    length = PERIODS[results.tables["trend_span"]["period"].item()]
     start = pl.col("period").cast(pl.Datetime)
     trend, causes = (
         results.tables[name].with_columns(start, end=start.dt.offset_by(length))

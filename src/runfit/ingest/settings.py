@@ -3,7 +3,7 @@
 The workflow imports this module on every start, so it needs the standard library alone.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from runfit.labels import group_column
@@ -40,6 +40,11 @@ class ParseSettings:
     max_score: float | None = None
     hits: list[str] = field(default_factory=list)
     misses: list[str] = field(default_factory=list)
+
+    @classmethod
+    def pick(cls, dataset: dict[str, Any]) -> dict[str, Any]:
+        """Those of a data set's settings that belong here."""
+        return {each.name: dataset[each.name] for each in fields(cls) if each.name in dataset}
 
     @property
     def wanted(self) -> list[str]:

@@ -1,6 +1,5 @@
 """What is to be built: the checked config, each data set's files, and each job's settings."""
 
-import dataclasses
 import json
 from collections.abc import Mapping
 from typing import Any
@@ -56,7 +55,7 @@ class Plan:
         return _THREADS if size > _THREADED_BYTES else 1
 
     def parsing(self, name: str) -> Settings:
-        return self.pick(name, *(field.name for field in dataclasses.fields(ParseSettings)))
+        return ParseSettings.pick(self.datasets[name])
 
     def parse_job(self, name: str, number: str) -> Settings:
         sources = self.found[name]["batches"][number]

@@ -8,6 +8,7 @@ from scipy.special import logsumexp
 
 from runfit.arrays import Floats
 from runfit.scores import distributions as formulas
+from runfit.scores.gamma_posterior import rough_shape
 from runfit.scores.likelihood import intervals_of, log_moments, typical_scores
 from runfit.scores.tally import Tally
 
@@ -48,9 +49,8 @@ class Family:
 
 
 def _gamma_start(scores: Summary) -> tuple[float, float]:
-    """Minka's approximation to the likelihood equation."""
     gap = max(np.log(scores.mean() / scores.centre), min(scores.spread, 1) ** 2 / 4)
-    return scores.mean(), (3 - gap + np.sqrt((gap - 3) ** 2 + 24 * gap)) / (12 * gap)
+    return scores.mean(), float(rough_shape(np.array(gap)))
 
 
 def _pareto_start(scores: Summary) -> tuple[float, float]:

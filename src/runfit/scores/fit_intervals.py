@@ -93,11 +93,10 @@ def _standard_errors(
     variance = (gradient * response).sum(axis=0)
     if panel is not None and len(panel.score):
         likelihood, tally = fit.likelihood, fit.tally
-        place = np.searchsorted(tally.upper, panel.score).clip(max=len(tally.upper) - 1)
-        term = np.where(
-            panel.censored, likelihood.censored_term[place], likelihood.final_term[place]
-        )
+        term = likelihood.term_of(tally, panel.score, panel.censored)
         influence = np.einsum("pt,pq->tq", slopes(likelihood.terms(fit.model.at(probes))), response)
         fitted = panel.score >= tally.lower[0]
-        variance *= panel.design_effect(np.nan_to_num(influence)[term * fitted] * fitted[:, None])
+        variance *= panel.design_effect(
+            (np.nan_to_num(influence).T.take(term * fitted, axis=1) * fitted).T
+        )
     return np.sqrt(variance)

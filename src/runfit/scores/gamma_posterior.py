@@ -55,9 +55,14 @@ def _stirling_error(x: Floats) -> Floats:
     return error
 
 
+def rough_shape(gap: Floats) -> Floats:
+    """Minka's approximation to `most_likely_shape`."""
+    return (3 - gap + np.sqrt((gap - 3) ** 2 + 24 * gap)) / (12 * gap)
+
+
 def most_likely_shape(gap: Floats) -> Floats:
     """The root of log(shape) − digamma(shape) = gap, for positive gaps."""
-    shape = (3 - gap + np.sqrt((gap - 3) ** 2 + 24 * gap)) / (12 * gap)
+    shape = rough_shape(gap)
     # From a million up, the start is exact to rounding and Newton's steps are noise.
     rough = shape < 1e6
     for _ in range(6):

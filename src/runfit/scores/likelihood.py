@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from runfit.arrays import Floats, Ints
+from runfit.arrays import Bools, Floats, Ints
 from runfit.scores.tally import Tally
 
 # The density at its middle stands for an interval where that moves the log-likelihood of all its
@@ -106,6 +106,11 @@ class Likelihood:
             edges=np.r_[floor_of(tally), lower[wide], upper[wide], outlasted],
             constant=-float((final * spans).sum()) if tally.binned else 0.0,
         )
+
+    def term_of(self, tally: Tally, scores: Floats, censored: Bools) -> Ints:
+        """The term that stands for each of these runs of the tally."""
+        place = np.searchsorted(tally.upper, scores).clip(max=len(tally.upper) - 1)
+        return np.where(censored, self.censored_term[place], self.final_term[place])
 
     def __call__(self, distribution: Distribution) -> Floats:
         return (self.terms(distribution) * self.runs).sum(axis=-1) + self.constant

@@ -1,6 +1,6 @@
 """How much repeat players widen an interval."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
@@ -52,6 +52,9 @@ class Panel:
     won: Bools
     player: Ints
     pair_weight: Floats
+
+    def take(self, runs: Ints) -> "Panel":
+        return Panel(*(getattr(self, column.name)[runs] for column in fields(self)))
 
     @cached_property
     def _repeaters(self) -> _Repeaters:

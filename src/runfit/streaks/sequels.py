@@ -103,15 +103,6 @@ def difference_bias(attempts: int, k: int, chance: Floats) -> Floats:
     return shares / exists - 1
 
 
-def expected_share(attempts: int, k: int, chance: float) -> float:
-    """The expected share of hits after k hits among independent attempts, where it exists."""
-    hits = range(attempts + 1)
-    sides = np.array([_side_moments(total, k)[:2] for total in hits])
-    misses = _partners(np.repeat(_SPLITS[attempts::-1, None], 2, axis=1) * _CAN_END)
-    exists, shares = np.einsum("hier,her->ih", sides, misses) @ _sequence_chances(attempts, chance)
-    return float(shares / exists)
-
-
 def _by_share(total: int, k: int, most_runs: int) -> tuple[Floats, Floats]:
     """One side's distinct shares, ascending, and their ways: shares × ending × runs."""
     runs, share, *endings = _cells(total, k)

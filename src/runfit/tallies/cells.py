@@ -36,7 +36,7 @@ def with_counts(counted: pl.DataFrame) -> pl.DataFrame:
     return counted.with_columns(absent).with_columns(counts, group)
 
 
-def count_cells(rows: pl.LazyFrame, label: pl.Expr, n: int, old: pl.DataFrame) -> pl.DataFrame:
+def count_cells(rows: pl.LazyFrame, label: pl.Expr, n: int, old: pl.DataFrame) -> pl.LazyFrame:
     """Add rows to `old` cells: group, cell, runs, flags and the range of scores counted.
 
     `n` counts all runs so far, and sets how fine the cells are.
@@ -58,11 +58,16 @@ def stack(cells: dict[str, pl.DataFrame]) -> pl.DataFrame:
         .with_columns(group=pl.lit(ALL))
     )
     frames = [
-        frame.sort("group", "cell").with_columns(grouping=pl.lit(grouping))
+        _in_order(frame).with_columns(grouping=pl.lit(grouping))
         for grouping, frame in {ALL: overall, **cells}.items()
     ]
     score = pl.col("low") + (pl.col("high") - pl.col("low")) / 2
     return pl.concat(frames, how="diagonal", rechunk=True).with_columns(score=score)
+
+
+def _in_order(cells: pl.DataFrame) -> pl.DataFrame:
+    # Numbers sort several times faster than text.
+    return cells.sort(pl.col("group").cast(pl.Enum(cells["group"].unique().sort())), "cell")
 
 
 def moments(cells: pl.DataFrame) -> pl.DataFrame:

@@ -16,7 +16,7 @@ _SUMS = ("total", "total_squares")
 _SCHEMA = {"day": pl.Date, "cause": pl.String, "runs": pl.Int64} | dict.fromkeys(_SUMS, pl.Float64)
 
 
-def add_days(old: pl.DataFrame, rows: pl.LazyFrame, cause: pl.Expr) -> pl.DataFrame:
+def add_days(old: pl.DataFrame, rows: pl.LazyFrame, cause: pl.Expr) -> pl.LazyFrame:
     bits, width = pl.col("score").abs().reinterpret(dtype=pl.Int64), _BAND_DOUBLINGS * _UNIT
     within = ((bits & (width - 1)) + _BIAS * _UNIT).reinterpret(dtype=pl.Float64)
     new = rows.select(

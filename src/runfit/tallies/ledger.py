@@ -1,6 +1,6 @@
 """Running counts of runs. However rows are split into batches, the counts come out the same."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -10,7 +10,7 @@ from runfit.tallies.merging import merge
 from runfit.tallies.scores import label_column
 
 # A streaming group_by holds the rows of rare keys until the end, so it gets a slice at a time.
-SLICE_ROWS = 20_000_000
+SLICE_ROWS = 40_000_000  # over all groupings
 _EXTREMES = 200
 
 
@@ -44,8 +44,9 @@ def add_runs(ledger: Ledger, runs: pl.LazyFrame) -> Ledger:
     """Count the rows that come next, laid out as ingest writes them."""
     rows = _labelled(runs, ledger.columns)
     count = rows.select(pl.len()).collect().item()
-    for start in range(0, count, SLICE_ROWS):
-        size = min(SLICE_ROWS, count - start)
+    most = SLICE_ROWS // max(len(ledger.labels), 2)
+    for start in range(0, count, most):
+        size = min(most, count - start)
         ledger = _add_slice(ledger, rows.slice(start, size), ledger.n + size)
     return ledger
 
@@ -62,17 +63,20 @@ def _add_slice(old: Ledger, rows: pl.LazyFrame, n: int) -> Ledger:
         for name, label in labels.items()
         if old.cause not in (None, name)
     }
+    dated = days.add_days(old.days, rows, cause) if "time" in present else old.days.lazy()
+    # Collected together, these share one reading of the rows.
+    by_cell, by_cause, by_day = pl.collect_all(
+        [_stacked(counted), _stacked(crossed), dated], engine="streaming"
+    )
     numbered = sampling.numbered(rows.drop("file", "line"), old.n)
     roster = sampling.enrol(old.roster, numbered, old.seed) if "player" in present else old.roster
-    return Ledger(
-        old.groups,
-        old.cause,
-        old.seed,
-        n,
-        cells=_stacked(counted),
-        crossed=_stacked(crossed),
-        days=days.add_days(old.days, rows, cause) if "time" in present else old.days,
-        extremes=_extremes(old.extremes, rows, next(iter(counted.values()))),
+    return replace(
+        old,
+        n=n,
+        cells=by_cell,
+        crossed=by_cause,
+        days=by_day,
+        extremes=_extremes(old.extremes, rows, _share(by_cell, next(iter(counted)))),
         roster=roster,
         candidates=sampling.shortlist(old.candidates, numbered, roster, n, old.seed),
     )
@@ -86,16 +90,16 @@ def _labelled(runs: pl.LazyFrame, columns: dict[str, str]) -> pl.LazyFrame:
     return runs.select("score", *own, **labels)
 
 
-def _stacked(frames: dict[str, pl.DataFrame]) -> pl.DataFrame:
+def _stacked(frames: dict[str, pl.LazyFrame]) -> pl.LazyFrame:
     named = [frame.with_columns(grouping=pl.lit(name)) for name, frame in frames.items()]
-    return pl.concat(named or [pl.DataFrame()])
+    return pl.concat(named or [pl.LazyFrame()])
 
 
 def _share(stacked: pl.DataFrame, grouping: str) -> pl.DataFrame:
     return stacked.filter(grouping=grouping) if stacked.height else stacked
 
 
-def _cross(old: pl.DataFrame, rows: pl.LazyFrame, label: pl.Expr, cause: pl.Expr) -> pl.DataFrame:
+def _cross(old: pl.DataFrame, rows: pl.LazyFrame, label: pl.Expr, cause: pl.Expr) -> pl.LazyFrame:
     flags = cells.flags_in(rows)
     return merge(old, rows.select(*flags, group=label, cause=cause), ["group", "cause"], flags)
 

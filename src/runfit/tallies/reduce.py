@@ -45,7 +45,7 @@ def tallies_from(
         solo_cells = {
             name: cells.count_cells(
                 sampling.one_per_player(drawn, by, ledger.seed), by, ledger.n, pl.DataFrame()
-            )
+            ).collect()
             for name, by in {ALL: pl.lit(ALL), **labels}.items()
         }
         solo = cells.on_grid(cells.stack(solo_cells), grid)

@@ -30,7 +30,8 @@ def numbered(rows: pl.LazyFrame, start: int) -> pl.LazyFrame:
 
 def enrol(roster: pl.DataFrame, rows: pl.LazyFrame, seed: int) -> pl.DataFrame:
     """Add numbered rows to each player's count of runs and lowest ticket."""
-    return merge(roster, rows.select("player", ticket=_ticket(seed)), ["player"], lows=["ticket"])
+    tickets = rows.select("player", ticket=_ticket(seed))
+    return merge(roster, tickets, ["player"], lows=["ticket"]).collect(engine="streaming")
 
 
 def shortlist(

@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from runfit.formatting import counted, interval, listed, number, p_value
-from runfit.labels import ALL
+from runfit.labels import ALL, RECORDED
 from runfit.report.parts import INTERVAL, Listing, Section
 from runfit.results import Results
 
@@ -43,7 +43,7 @@ def section(results: Results) -> Section | None:
 
 
 def _headline(results: Results, runs: dict[str, Any]) -> str:
-    recorded = results.tables["percentiles"].filter(model="recorded")
+    recorded = results.tables["percentiles"].filter(model=RECORDED)
     bounded = {row["percentile"]: row for row in recorded.drop_nulls().iter_rows(named=True)}
 
     def amount(percentile: float, prefix: str = "") -> str:

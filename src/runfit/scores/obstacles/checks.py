@@ -113,13 +113,7 @@ def held_out(
     """
     if len(panel.score) > _MOST_HELD_OUT:
         chosen = np.sort(rng.choice(len(panel.score), _MOST_HELD_OUT, replace=False))
-        panel = Panel(
-            panel.score[chosen],
-            panel.censored[chosen],
-            panel.won[chosen],
-            panel.player[chosen],
-            panel.pair_weight[chosen],
-        )
+        panel = panel.take(chosen)
     owner = panel.player if panel.players >= _FOLDS else np.arange(len(panel.score))
     owners, index = np.unique(owner, return_inverse=True)
     fold = (rng.permutation(len(owners)) % _FOLDS)[index]
@@ -146,8 +140,8 @@ def held_out(
             endings = Endings.of(test, peak.endings.step)
             terms = Course.of(endings, peak.spacing).terms(peak.risk)
             scored[name][at] = terms[endings.term_of(panel.score[at], survived[at])]
-        likelihood, value = Likelihood.of(test), np.searchsorted(test.values, panel.score[at])
-        term = np.where(survived[at], likelihood.censored_term[value], likelihood.final_term[value])
+        likelihood = Likelihood.of(test)
+        term = likelihood.term_of(test, panel.score[at], survived[at])
         scored["gamma"][at] = likelihood.terms(gamma.model.at(gamma.point))[term]
 
     def summary(terms: Floats) -> HeldOut:
