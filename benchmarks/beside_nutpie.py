@@ -1,5 +1,6 @@
 """White's hierarchy per cause, beside PyMC with nutpie on sufficient statistics."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -18,7 +19,7 @@ TUNED_START = {"a": 20.0, "b": 10.0, "c": 2.0, "d": 2000.0}
 
 def _sample(
     sums: pl.DataFrame, start: dict[str, float], **tuning: Any
-) -> tuple[float, float, np.ndarray]:
+) -> tuple[float, Counter[str], np.ndarray]:
     """Seconds and least effective draws, added over the seeds, and each seed's group means."""
     import arviz
     import nutpie
@@ -42,13 +43,14 @@ def _sample(
         progress_bar=False,
         **tuning,
     )
-    seconds, effective, means = 0.0, 0.0, []
+    seconds, effective, means = 0.0, Counter(), []
     for seed in SEEDS:
         spent, trace = timed(partial(sample, seed=seed))
-        # Both sides are judged on the groups' parameters alone.
         draws = np.array([trace.posterior[name] for name in ("shape", "rate")])
         seconds += spent
-        effective += min(arviz.ess(each[..., j]) for each in draws for j in range(len(n)))
+        of_groups = min(arviz.ess(each[..., j]) for each in draws for j in range(len(n)))
+        of_all = min(of_groups, *(arviz.ess(np.array(trace.posterior[name])) for name in "abcd"))
+        effective.update({"all parameters": of_all, "groups' parameters": of_groups})
         means.append(np.median(draws[0] / draws[1], axis=(0, 1)))
     return seconds, effective, np.array(means)
 
@@ -57,6 +59,7 @@ def benchmark(scratch: Path, canabalt: Path) -> Iterator[Row]:
     tallies = runfit.tally(canabalt, cause="death")
     seconds, tables = timed(lambda: runfit.fit_published(tallies, grouping="death"), repeats=5)
     means = tables["groups"].filter(quantity="mean")
+    # Every parameter of a draw has the same weight, so this figure serves for them all.
     ours = means["effective_draws"].to_numpy().min() / seconds
     settings = {"default start": ({}, {}), "tuned": (TUNED_START, {"target_accept": 0.9})}
     for name, (start, tuning) in settings.items():
@@ -68,6 +71,7 @@ def benchmark(scratch: Path, canabalt: Path) -> Iterator[Row]:
                 means["group", "estimate"].rows(), theirs.T, strict=True
             ):
                 agree(group, mean, peer.mean(), 0.02)
-        note = f"{ours:,.0f} against {effective / spent:,.0f} a second; means within {gap:.1%}"
-        work = f"The published hierarchy, 1,000 effective draws; nutpie, {name}"
-        yield Row(work, 1000 / ours, 1000 * spent / effective, "≥ 300×", note)
+        for scope, least in effective.items():
+            note = f"{ours:,.0f} against {least / spent:,.0f} a second; means within {gap:.1%}"
+            work = f"The published hierarchy, 1,000 effective draws of {scope}; nutpie, {name}"
+            yield Row(work, 1000 / ours, 1000 * spent / least, "≥ 300×", note)

@@ -37,19 +37,22 @@ class GammaSums:
         many runs and for nearly equal scores.
         """
         n, total, events = self.n, self.n * self.mean, self.n * shape
+        log_shape, by_c, by_d = np.log(shape), np.log1p(c / events), np.log1p(d / total)
         return (
-            events * (np.log1p(c / events) - np.log1p(d / total) - self.gap)
-            + (c - 0.5) * np.log(events + c)
-            - c * (1 + np.log(total + d))
-            + n * (0.5 * np.log(shape) - _stirling_error(shape))
+            events * (by_c - by_d - self.gap)
+            + (c - 0.5) * (np.log(n) + log_shape + by_c)
+            - c * (1 + np.log(total) + by_d)
+            + n * (0.5 * log_shape - _stirling_error(shape))
             + _stirling_error(events + c)
         )
 
 
 def _stirling_error(x: Floats) -> Floats:
-    """log Γ(x) less Stirling's approximation."""
-    error = 1 / (12 * x)
-    small = x < 300
+    """log Γ(x) less Stirling's approximation, within 1e-10."""
+    inverse = 1 / x
+    square = inverse * inverse
+    error = inverse * (1 / 12 - square * (1 / 360 - square / 1260))
+    small = x < 10
     near = x[small]
     error[small] = gammaln(near) - (near - 0.5) * np.log(near) + near - 0.5 * np.log(2 * np.pi)
     return error

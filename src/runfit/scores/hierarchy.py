@@ -1,7 +1,8 @@
 """White's hierarchy of gammas, by importance sampling with the rates integrated out.
 
 Group j has scores from gamma(shape_j, rate_j), with shape_j from gamma(a, b) and rate_j from
-gamma(c, d). Arrays of hyperparameters hold log a, log b, log c and log d in their last axis.
+gamma(c, d). Arrays of hyperparameters hold log a, log b, log c and log d in their last axis;
+other arrays are groups × draws.
 """
 
 from dataclasses import dataclass
@@ -42,11 +43,11 @@ def fit_hierarchy(
 
     It exists only if every group of several runs has a positive gap.
     """
-    model = _Model(sums, vague)
+    model = _Model(GammaSums(sums.n[:, None], sums.mean[:, None], sums.gap[:, None]), vague)
     draws = min(draws, max(_MOST_CELLS // len(sums.n), _FEWEST_DRAWS))
     # Proposals far out in the tails overflow. They get no weight.
     with np.errstate(all="ignore"):
-        proposal = _first_proposal(model)
+        proposal = _first_proposal(sums, model)
         # With very many groups, the peak is already as good as normal.
         for _ in range(_ADAPTATIONS if len(sums.n) * _FEWEST_DRAWS * 4 < _MOST_CELLS else 0):
             hyper = proposal.sample(rng, _FEWEST_DRAWS)
@@ -57,7 +58,7 @@ def fit_hierarchy(
         for attempt in range(_ATTEMPTS):
             hyper = proposal.sample(rng, draws * 2**attempt)
             log_weight, shapes, corrections = model.weigh(hyper, proposal, rng)
-            weights = softmax(log_weight + corrections.T, axis=1)
+            weights = softmax(log_weight + corrections, axis=1)
             effective = np.nan_to_num(effective_draws(weights))
             converged = bool(effective.min() >= _ENOUGH_SHARE * draws)
             if converged:
@@ -69,11 +70,19 @@ def fit_hierarchy(
             # The fewer the runs, the longer the tail of the mean, and the more rates it needs.
             extra = np.ceil(16 / sums.n[j]) if model.drawn else 1
             chosen = resample(weights[j], int(draws * extra))
-            shape, total = shapes[chosen, j], sums.n[j] * sums.mean[j]
+            shape, total = shapes[j, chosen], sums.n[j] * sums.mean[j]
             rate = rng.standard_gamma(sums.n[j] * shape + c[chosen]) / (total + d[chosen])
-            drawn = np.sort([shape, rate, shape / rate, np.sqrt(shape) / rate])
-            ends[:, j] = drawn[:, (LEVELS * len(chosen)).astype(int)]
+            ends[:, j] = _quantiles(np.array([shape, rate, shape / rate, np.sqrt(shape) / rate]))
     return HierarchyFit(dict(zip(QUANTITIES, ends, strict=True)), effective, converged)
+
+
+def _quantiles(drawn: Floats) -> Floats:
+    """Each row's LEVELS. Selecting one at a time, in place, is twice as fast as sorting."""
+    middle, low, high = positions = (LEVELS * drawn.shape[1]).astype(int)
+    drawn.partition(middle)
+    drawn[:, :middle].partition(low)
+    drawn[:, middle + 1 :].partition(high - middle - 1)
+    return drawn[:, positions]
 
 
 @dataclass(frozen=True)
@@ -88,7 +97,7 @@ class _Model:
     def log_posterior(self, hyper: Floats) -> Floats:
         """Of the hyperparameters alone, up to a constant."""
         integrals = [self._log_integrals(part, *self._match(part)) for part in self._split(hyper)]
-        return self._log_joint(hyper, np.concatenate(integrals))
+        return self._log_joint(hyper, np.hstack(integrals))
 
     def weigh(
         self, hyper: Floats, proposal: Mixture, rng: np.random.Generator
@@ -102,23 +111,25 @@ class _Model:
             parts.append(
                 (shapes, ratio, ratio if self.drawn else self._log_integrals(part, size, rate))
             )
-        shapes, ratio, integrals = (np.concatenate(column) for column in zip(*parts, strict=True))
+        shapes, ratio, integrals = (np.hstack(column) for column in zip(*parts, strict=True))
         log_weight = self._log_joint(hyper, integrals) - proposal.log_density(hyper)
         return _or_never(log_weight), shapes, _or_never(ratio - integrals)
 
     def _split(self, hyper: Floats) -> list[Floats]:
-        batches = min(len(hyper) * len(self.sums.n) // _BATCH_CELLS + 1, len(hyper))
-        return np.array_split(hyper, batches)
+        """a, b, c and d themselves, a batch of draws at a time."""
+        value, size = np.exp(hyper.T, order="C"), max(_BATCH_CELLS // len(self.sums.n), 32)
+        return [value[:, start : start + size] for start in range(0, len(hyper), size)]
 
     def _log_joint(self, hyper: Floats, integrals: Floats) -> Floats:
-        value = np.exp(hyper)
-        constants = value[:, ::2] * hyper[:, 1::2] - gammaln(value[:, ::2])
-        prior = self.vague * (hyper - value).sum(axis=1)
-        return _or_never(prior + len(self.sums.n) * constants.sum(axis=1) + integrals.sum(axis=1))
+        logs = np.ascontiguousarray(hyper.T)
+        value = np.exp(logs)
+        constants = value[::2] * logs[1::2] - gammaln(value[::2])
+        prior = self.vague * (logs - value).sum(axis=0)
+        return _or_never(prior + len(self.sums.n) * constants.sum(axis=0) + integrals.sum(axis=0))
 
-    def _match(self, hyper: Floats) -> tuple[Floats, Floats]:
+    def _match(self, value: Floats) -> tuple[Floats, Floats]:
         """The gamma that has two derivatives in common with each shape's conditional."""
-        a, b, c, d = np.exp(hyper).T[:, :, None]
+        a, b, c, d = value
         n = self.sums.n
         drift = b + n * (self.sums.gap + np.log1p(d / (n * self.sums.mean)))
         shape = (a + c + (n - 1) / 2) / drift
@@ -130,24 +141,27 @@ class _Model:
             )
             # Rounding can spoil the match where scores are equal. Any gamma is a valid proposal.
             size, rate = np.fmax(size, a), np.fmax(rate, drift / 2)
-            shape = size / rate
+            before, shape = shape, size / rate
+            # Drawn shapes are weighed exactly, so a match within a standard deviation will do.
+            if self.drawn and np.mean((before / shape - 1) ** 2 * size > 1) < 0.05:
+                break
         return size, rate
 
-    def _log_ratio(self, hyper: Floats, shape: Floats, size: Floats, rate: Floats) -> Floats:
+    def _log_ratio(self, value: Floats, shape: Floats, size: Floats, rate: Floats) -> Floats:
         """A shape's conditional, not normalised, over its matched gamma."""
-        a, b, c, d = np.exp(hyper).T[:, :, None]
+        a, b, c, d = value
         matched = size * np.log(rate) - gammaln(size)
         prior = (a - size) * np.log(shape) - (b - rate) * shape
         return self.sums.log_likelihood(shape, c, d) + prior - matched
 
-    def _log_integrals(self, hyper: Floats, size: Floats, rate: Floats) -> Floats:
+    def _log_integrals(self, value: Floats, size: Floats, rate: Floats) -> Floats:
         """The mean of that ratio under the matched gamma, by Gauss-Hermite in the log shape."""
         steps = _NODES[:, None, None] / np.sqrt(size)
         growth = np.exp(steps)
         weights = np.exp(size * (steps + 1 - growth)) * (
             _NODE_WEIGHTS * np.exp(_NODES**2 / 2)
         ).reshape(-1, 1, 1)
-        ratio = self._log_ratio(hyper, growth * size / rate, size, rate)
+        ratio = self._log_ratio(value, growth * size / rate, size, rate)
         top = ratio.max(axis=0)
         return top + np.log((weights * np.exp(ratio - top)).sum(axis=0) / weights.sum(axis=0))
 
@@ -192,11 +206,10 @@ class _Funnel:
         return point, np.log(spread).sum(axis=1)
 
 
-def _first_proposal(model: _Model) -> Mixture:
+def _first_proposal(sums: GammaSums, model: _Model) -> Mixture:
     """Approximate two peaks: one where groups are alike, and one where a group of nearly equal
     scores keeps its huge shape and leaves the populations wide. Either can hold most of the mass.
     """
-    sums = model.sums
     typical_gap = sums.n @ sums.gap / max((sums.n - 1).sum(), 1)
     common = most_likely_shape(np.array([typical_gap or 0.5]))
     own = np.where(sums.n > 2, most_likely_shape(np.where(sums.gap, sums.gap, 0.5)), common)

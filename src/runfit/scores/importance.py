@@ -40,7 +40,7 @@ class Student:
     def log_density(self, value: Floats) -> Floats:
         """Up to a constant that depends on the dimension alone."""
         point, log_jacobian = self.coordinates.backward(value)
-        distance = np.sum(((point - self.centre) @ np.linalg.inv(self.root).T) ** 2, axis=1)
+        distance = np.sum((np.linalg.inv(self.root) @ (point - self.centre).T) ** 2, axis=0)
         kernel = -(_FREEDOM + len(self.centre)) / 2 * np.log1p(distance / _FREEDOM)
         return kernel - np.log(np.diag(self.root)).sum() - log_jacobian
 
