@@ -1,6 +1,7 @@
 """The whole workflow on large and many files, and on reruns."""
 
 import shutil
+import statistics
 import sys
 import time
 from collections.abc import Iterator
@@ -26,6 +27,10 @@ def _folder(scratch: Path, rows: int, files: int = 1) -> Path:
 
 def _median(command: list[str], folder: Path) -> float:
     return sorted(run(command, folder).seconds for _ in range(3))[1]
+
+
+def _tables(folder: Path) -> dict[str, bytes]:
+    return {path.name: path.read_bytes() for path in (folder / "results/d/tables").iterdir()}
 
 
 def _memory(cost: Cost) -> str:
@@ -59,9 +64,17 @@ def twenty_million(scratch: Path, canabalt: Path) -> Iterator[Row]:
 
 def reruns(scratch: Path, canabalt: Path) -> Iterator[Row]:
     small = clean_build(_folder(scratch, 2_000), repeats=3).seconds
-    folder = _folder(scratch, 20_000_000, 365)
-    extra = scratch / "raw-20000000-365/extra.csv"
-    extra.unlink(missing_ok=True)
+    folder, raw = _folder(scratch, 20_000_000, 365), scratch / "raw-20000000-365"
+
+    def remove_extras() -> None:
+        for path in raw.glob("*extra*"):
+            path.unlink()
+
+    def add(name: str, day: int) -> float:
+        inputs.runs(55_000, day=day, days=1).write_csv(raw / name)
+        return run(SNAKEMAKE, folder).seconds
+
+    remove_extras()
     time.sleep(2)  # files younger than this are hashed again
     clean_build(folder)
     empty = scratch / "empty"
@@ -70,10 +83,15 @@ def reruns(scratch: Path, canabalt: Path) -> Iterator[Row]:
     idle = _median([sys.executable, "-m", "snakemake", "--cores", "all"], empty)
     unchanged = _median(SNAKEMAKE, folder)
     yield Row("Nothing changed, 365 files; an empty workflow", unchanged, idle, "≤ 2×")
-    inputs.runs(55_000, day=365, days=1).write_csv(extra)
-    daily = run(SNAKEMAKE, folder).seconds
-    extra.unlink()
+
+    daily = statistics.median(add(f"extra-{day}.csv", day) for day in (365, 366, 367))
+    stepwise = _tables(folder)
+    clean_build(folder)
+    if stepwise != _tables(folder):
+        raise AssertionError("adding files one by one gives other tables than a clean build")
     yield Row("One more file on 365; a small run", daily, small, "≤ 1.5×")
+    yield Row("The same, if its name sorts before the others", add("0-extra.csv", 368), small)
+    remove_extras()
 
 
 def hundred_million(scratch: Path, canabalt: Path) -> Iterator[Row]:

@@ -32,7 +32,7 @@ def count_parts(empty: Ledger, data: Path, parts: pl.DataFrame, cache: Path, cod
         if (count := int(stored.name.partition("-")[0])) > done and stored == folder(count):
             ledger, done = read_tallies(stored), count
     logging.getLogger("runfit").info("Rows already counted: %d", ledger.n)
-    settled = parts["source"].arg_max() or 0
+    settled = parts.filter(pl.col("source") < pl.col("source").max()).height
     if parts["rows"][done:settled].sum() >= FEWEST_ROWS:
         ledger, done = add_runs(ledger, scan_parts(paths[done:settled])), settled
         draft = Path(tempfile.mkdtemp(dir=cache, prefix="draft-")) / "ledger"
