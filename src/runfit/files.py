@@ -41,4 +41,7 @@ def write_atomically(path: Path, text: str) -> None:
 
 def remove_folder(path: Path) -> None:
     """Renamed first, so that a kill never leaves half of it under its own name."""
+    if not path.is_dir():  # such as a file browser's .DS_Store
+        path.unlink()
+        return
     shutil.rmtree(path.rename(path.with_name(f".removing-{uuid.uuid4().hex}")))

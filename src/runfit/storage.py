@@ -75,8 +75,9 @@ def write_tallies(tallies: Any, folder: Path) -> None:
 
 def read_tallies(folder: Path) -> Any:
     module, name, plain = json.loads((folder / "facts.json").read_bytes())
-    frames = StoredTables(list(folder.iterdir()))
-    return getattr(importlib.import_module(module), name)(**plain, **frames)
+    kind = getattr(importlib.import_module(module), name)
+    stored = [field.name for field in dataclasses.fields(kind) if field.name not in plain]
+    return kind(**plain, **{each: read_table(folder / f"{each}.parquet") for each in stored})
 
 
 def scan_rows(folder: Path) -> pl.LazyFrame:

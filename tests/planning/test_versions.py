@@ -1,8 +1,10 @@
 import shutil
 
 import pytest
+from project import streaks
 
 from runfit.planning import versions
+from runfit.planning.plan import Plan
 
 
 @pytest.fixture
@@ -45,3 +47,15 @@ def test_an_upgrade_reaches_only_what_uses_it(package, monkeypatch, library, aff
     before, real = digests(), versions.version
     monkeypatch.setattr(versions, "version", lambda name: "99" if name == library else real(name))
     assert changed(before) == {affected}
+
+
+@pytest.mark.parametrize("file", ["ingest/numbers.py", "ingest/edits.py"])
+def test_the_cache_follows_all_code_that_writes_to_it(package, project, monkeypatch, file):
+    monkeypatch.chdir(project.folder)
+    plan = Plan({"datasets": [streaks()]})
+    versions._read.cache_clear()
+    before = plan.parse_job("d", "0")["parser"]
+    with (package / file).open("a") as source:
+        source.write("\nEDITED = True\n")
+    versions._read.cache_clear()
+    assert plan.parse_job("d", "0")["parser"] != before

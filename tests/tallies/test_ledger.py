@@ -82,6 +82,17 @@ def test_one_busy_player_does_not_fill_the_shortlist(monkeypatch, seed):
     assert sampling.shortlist(pl.DataFrame(), rows, roster, 4_000, seed).height < 260
 
 
+def test_runs_without_a_player_are_counted_but_not_held(monkeypatch):
+    monkeypatch.setattr(sampling, "SAMPLE_RUNS", 500)
+    rows = simulated(20_000, 1).with_row_index("line").with_columns(file=pl.lit("a"))
+    rows = rows.with_columns(player=pl.when(pl.col("line") < 30).then(pl.lit("regular")))
+    counted = add_runs(Ledger(["device"], None, 1), rows.lazy())
+    assert counted.candidates.height < 600
+    tallies = reduce.tallies_from(counted)
+    assert tallies.overall(solo=True).n == 20_000 - 29
+    assert tallies.panel().players == pytest.approx(500, abs=70)
+
+
 class Builds:
     """The steps from raw files to tallies, in one folder."""
 
@@ -113,7 +124,11 @@ class Builds:
         collect.run(
             [work / "batches/0.json"], [data, *tables], parsing=self.parsing, max_rejected=0
         )
-        chosen = {"groups": ["device"], "cause": "cause", "seed": seed}
+        chosen = {
+            "groups": self.parsing.get("groups", []),
+            "cause": self.parsing["columns"].get("cause"),
+            "seed": seed,
+        }
         with self.caplog.at_level(logging.INFO, "runfit"):
             tally_scores.run([data, tables[0]], [tallies], counter=code, **chosen)
         assert_same(read_tallies(tallies), reduce.tally_scores(scan_rows(data), **chosen))
@@ -152,6 +167,27 @@ def test_any_change_to_the_counted_rows_has_them_counted_again(builds, change):
     elif change in ("earlier", "edited"):
         builds.write("1.csv" if change == "earlier" else "3.csv", simulated(100, 9))
     assert builds.reused(**{change: 2} if change in ("seed", "code") else {}) == 0
+
+
+@pytest.mark.parametrize("damage", ["emptied", "missing", "facts"])
+def test_a_damaged_ledger_is_counted_again(builds, damage):
+    [stored] = (builds.folder / "work/counted").iterdir()
+    if damage == "missing":
+        (stored / "days.parquet").unlink()
+    else:
+        (stored / ("facts.json" if damage == "facts" else "cells.parquet")).write_bytes(b"")
+    assert [builds.reused(), builds.reused()] == [0, 200]
+
+
+def test_stray_files_in_the_caches_do_no_harm(builds):
+    for name in ("counted/.DS_Store", "counted/2 x-copy", "parsed/.DS_Store"):
+        (builds.folder / "work" / name).touch()
+    assert builds.reused() == 200
+
+
+def test_a_score_alone_is_counted_in_steps_too(builds):
+    builds.parsing = {"kind": "scores", "columns": {"score": "score"}}
+    assert [builds.reused(), builds.reused()] == [0, 200]
 
 
 def test_repeats_and_respellings_in_old_files_are_kept_until_they_change(builds):

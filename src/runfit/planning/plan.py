@@ -65,7 +65,7 @@ class Plan:
             "downloads": state.stash(downloads),
             "problem": self.found[name]["problem"],
             "parsing": self.parsing(name),
-            "parser": code_digest("runfit.ingest.parse"),
+            "parser": code_digest("runfit.ingest.parse", "runfit.ingest.edits"),
         }
 
     def collect_job(self, name: str) -> Settings:

@@ -1,7 +1,7 @@
 """A ledger kept between builds, so that a new file does not have the old ones counted again."""
 
 import logging
-import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
@@ -28,16 +28,21 @@ def count_parts(empty: Ledger, data: Path, parts: pl.DataFrame, cache: Path, cod
 
     cache.mkdir(exist_ok=True)
     ledger, done = empty, 0
-    for stored in cache.glob("[0-9]*-*"):
-        if (count := int(stored.name.partition("-")[0])) > done and stored == folder(count):
-            ledger, done = read_tallies(stored), count
+    for stored in cache.iterdir():
+        count = int(start) if (start := stored.name.partition("-")[0]).isdecimal() else 0
+        if count > done and stored == folder(count):
+            # A power cut can leave it damaged, and then the rows are simply counted again.
+            with suppress(OSError, ValueError, pl.exceptions.PolarsError):
+                ledger, done = read_tallies(stored), count
     logging.getLogger("runfit").info("Rows already counted: %d", ledger.n)
-    settled = parts.filter(pl.col("source") < pl.col("source").max()).height
-    if parts["rows"][done:settled].sum() >= FEWEST_ROWS:
-        ledger, done = add_runs(ledger, scan_parts(paths[done:settled])), settled
-        draft = Path(tempfile.mkdtemp(dir=cache, prefix="draft-")) / "ledger"
-        write_tallies(ledger, draft)
-        draft.rename(folder(done))
     for unused in set(cache.iterdir()) - {folder(done)}:
         remove_folder(unused)
+    settled = parts.filter(pl.col("source") < pl.col("source").max()).height
+    if parts["rows"][done:settled].sum() >= FEWEST_ROWS:
+        ledger = add_runs(ledger, scan_parts(paths[done:settled]))
+        write_tallies(ledger, cache / "draft")
+        (cache / "draft").rename(folder(settled))
+        if done:
+            remove_folder(folder(done))
+        done = settled
     return add_runs(ledger, scan_parts(paths[done:])) if paths[done:] else ledger

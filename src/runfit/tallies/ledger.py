@@ -27,6 +27,7 @@ class Ledger:
     days: pl.DataFrame = field(default_factory=pl.DataFrame)
     extremes: pl.DataFrame = field(default_factory=pl.DataFrame)
     roster: pl.DataFrame = field(default_factory=pl.DataFrame)
+    unnamed: pl.DataFrame = field(default_factory=pl.DataFrame)  # cells of runs without a player
     candidates: pl.DataFrame = field(default_factory=pl.DataFrame)
 
     @property
@@ -38,6 +39,10 @@ class Ledger:
     @property
     def labels(self) -> dict[str, pl.Expr]:
         return {name: pl.col(label_column(name)) for name in self.columns}
+
+    @property
+    def labels_and_all(self) -> dict[str, pl.Expr]:
+        return {ALL: pl.lit(ALL, pl.Categorical), **self.labels}
 
 
 def add_runs(ledger: Ledger, runs: pl.LazyFrame) -> Ledger:
@@ -54,12 +59,9 @@ def add_runs(ledger: Ledger, runs: pl.LazyFrame) -> Ledger:
 def _add_slice(old: Ledger, rows: pl.LazyFrame, n: int) -> Ledger:
     labels, present = old.labels, rows.collect_schema()
     cause = labels[old.cause] if old.cause else pl.lit(ALL)
-    counted = {
-        name: cells.count_cells(rows, label, n, _share(old.cells, name))
-        for name, label in (labels or {ALL: pl.lit(ALL)}).items()
-    }
+    counted = _count_groupings(rows, labels or old.labels_and_all, n, old.cells)
     crossed = {
-        name: _cross(_share(old.crossed, name), rows, label, cause)
+        name: _cross(share(old.crossed, name), rows, label, cause)
         for name, label in labels.items()
         if old.cause not in (None, name)
     }
@@ -70,16 +72,29 @@ def _add_slice(old: Ledger, rows: pl.LazyFrame, n: int) -> Ledger:
     )
     numbered = sampling.numbered(rows.drop("file", "line"), old.n)
     roster = sampling.enrol(old.roster, numbered, old.seed) if "player" in present else old.roster
+    unnamed = old.unnamed
+    if "player" in present and roster["runs"].sum() < n:
+        alone = rows.filter(pl.col("player").is_null())
+        unnamed = _stacked(_count_groupings(alone, old.labels_and_all, n, unnamed)).collect(
+            engine="streaming"
+        )
     return replace(
         old,
         n=n,
         cells=by_cell,
         crossed=by_cause,
         days=by_day,
-        extremes=_extremes(old.extremes, rows, _share(by_cell, next(iter(counted)))),
+        extremes=_extremes(old.extremes, rows, share(by_cell, next(iter(counted)))),
         roster=roster,
+        unnamed=unnamed,
         candidates=sampling.shortlist(old.candidates, numbered, roster, n, old.seed),
     )
+
+
+def _count_groupings(
+    rows: pl.LazyFrame, labels: dict[str, pl.Expr], n: int, old: pl.DataFrame
+) -> dict[str, pl.LazyFrame]:
+    return {name: cells.count_cells(rows, by, n, share(old, name)) for name, by in labels.items()}
 
 
 def _labelled(runs: pl.LazyFrame, columns: dict[str, str]) -> pl.LazyFrame:
@@ -87,7 +102,7 @@ def _labelled(runs: pl.LazyFrame, columns: dict[str, str]) -> pl.LazyFrame:
     own = [name for name in ("file", "line", "player", "time", *cells.FLAGS) if name in names]
     # By position, since Polars takes some names for patterns.
     labels = {label_column(name): pl.nth(names.index(source)) for name, source in columns.items()}
-    return runs.select("score", *own, **labels)
+    return runs.select("score", *own, **labels).cast(dict.fromkeys(labels, pl.Categorical))
 
 
 def _stacked(frames: dict[str, pl.LazyFrame]) -> pl.LazyFrame:
@@ -95,7 +110,8 @@ def _stacked(frames: dict[str, pl.LazyFrame]) -> pl.LazyFrame:
     return pl.concat(named or [pl.LazyFrame()])
 
 
-def _share(stacked: pl.DataFrame, grouping: str) -> pl.DataFrame:
+def share(stacked: pl.DataFrame, grouping: str) -> pl.DataFrame:
+    """One grouping's rows of a ledger's frame."""
     return stacked.filter(grouping=grouping) if stacked.height else stacked
 
 

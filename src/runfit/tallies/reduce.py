@@ -7,7 +7,7 @@ from runfit.labels import ALL
 from runfit.scores.tally import common_step
 from runfit.tallies import cells, sampling
 from runfit.tallies.days import day_totals
-from runfit.tallies.ledger import Ledger, add_runs
+from runfit.tallies.ledger import Ledger, add_runs, share
 from runfit.tallies.scores import ScoreTallies
 
 _CROSSED = pl.Schema(
@@ -32,8 +32,8 @@ def tally_scores(
 def tallies_from(
     ledger: Ledger, *, resolution: float | None = None, min_score: float | None = None
 ) -> ScoreTallies:
-    labels, has_players = ledger.labels, not ledger.roster.is_empty()
-    stacked = cells.stack({name: ledger.cells.filter(grouping=name) for name in labels or [ALL]})
+    labels, has_players = ledger.labels, "player" in ledger.candidates
+    stacked = cells.stack({name: share(ledger.cells, name) for name in labels or [ALL]})
     overall = stacked.filter(pl.col("grouping") == ALL)
     step = common_step(np.union1d(overall["low"], overall["high"]))
     resolution = step if resolution is None else float(resolution)
@@ -44,9 +44,12 @@ def tallies_from(
     if has_players:
         solo_cells = {
             name: cells.count_cells(
-                sampling.one_per_player(drawn, by, ledger.seed), by, ledger.n, pl.DataFrame()
+                sampling.one_per_player(drawn, by, ledger.seed),
+                by,
+                ledger.n,
+                share(ledger.unnamed, name),
             ).collect()
-            for name, by in {ALL: pl.lit(ALL), **labels}.items()
+            for name, by in ledger.labels_and_all.items()
         }
         solo = cells.on_grid(cells.stack(solo_cells), grid)
 

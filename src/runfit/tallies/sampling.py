@@ -22,15 +22,12 @@ def numbered(rows: pl.LazyFrame, start: int) -> pl.LazyFrame:
     rows = rows.with_row_index("position").with_columns(_POSITION.cast(pl.UInt64) + start)
     if "player" not in rows.collect_schema():
         return rows
-    # A run without a player is nobody's repeat.
-    return rows.with_columns(
-        player=pl.when(_PLAYER.is_null()).then(_POSITION).otherwise(_PLAYER.hash())
-    )
+    return rows.with_columns(player=pl.when(_PLAYER.is_not_null()).then(_PLAYER.hash()))
 
 
 def enrol(roster: pl.DataFrame, rows: pl.LazyFrame, seed: int) -> pl.DataFrame:
     """Add numbered rows to each player's count of runs and lowest ticket."""
-    tickets = rows.select("player", ticket=_ticket(seed))
+    tickets = rows.select("player", ticket=_ticket(seed)).drop_nulls("player")
     return merge(roster, tickets, ["player"], lows=["ticket"]).collect(engine="streaming")
 
 
@@ -45,17 +42,20 @@ def shortlist(
     # The chances of a player and of their run multiply to the share. Those of the busiest players'
     # runs are already at the share itself, and will never rise above it.
     busiest = roster.filter(pl.col("runs") * share >= _RUNS_PER_PLAYER)["player"]
-    player_luck = pl.when(_PLAYER.is_in(busiest.implode())).then(1.0)
+    player_luck = pl.when(_PLAYER.is_null() | _PLAYER.is_in(busiest.implode())).then(1.0)
     lucky = luck * player_luck.otherwise(_uniform(_PLAYER, seed, 2)) <= share
     winning = _POSITION.is_in(roster.select(_WINNER).to_series().implode())
     return rows.filter(lucky | winning).collect(engine="streaming")
 
 
 def draw_runs(candidates: pl.DataFrame, roster: pl.DataFrame, n: int, seed: int) -> pl.DataFrame:
-    """About SAMPLE_RUNS `sampled` runs, in whole players, and one run of each other player."""
-    if not roster.height:
+    """About SAMPLE_RUNS `sampled` runs, in whole players, and one run of each other player.
+
+    A run without a player is nobody's repeat, and is left out unless it is sampled.
+    """
+    if "player" not in candidates:
         return candidates.with_columns(player=_POSITION, pair_weight=1.0, sampled=True)
-    share = _share(n)
+    share, luck = _share(n), _uniform(_POSITION, seed, 1)
     chance = (share * (pl.col("runs") / _RUNS_PER_PLAYER).clip(lower_bound=1)).clip(upper_bound=1)
     players = roster.lazy().select(
         "player",
@@ -63,19 +63,20 @@ def draw_runs(candidates: pl.DataFrame, roster: pl.DataFrame, n: int, seed: int)
         chosen=_uniform(_PLAYER, seed, 2) <= chance,
         pair_weight=chance / share,
     )
-    sampled = pl.col("chosen") & (_uniform(_POSITION, seed, 1) * pl.col("pair_weight") <= 1)
+    sampled = pl.col("chosen").fill_null(luck <= share) & (luck * pl.col("pair_weight") <= 1)
     return (
         candidates.lazy()
-        .join(players, on="player")
+        .join(players, on="player", how="left")
+        .with_columns(pl.col("pair_weight").fill_null(1.0))
         .with_columns(sampled=sampled)
         .filter(pl.col("sampled") | (pl.col("winner") == _POSITION))
-        .with_columns(player="winner")
+        .with_columns(player=pl.coalesce("winner", _POSITION))
         .collect(engine="streaming")
     )
 
 
 def one_per_player(drawn: pl.DataFrame, label: pl.Expr, seed: int) -> pl.LazyFrame:
-    """Of the runs that `draw_runs` gave, each player's lowest ticket in each group."""
+    """Of the runs that `draw_runs` gave, each named player's lowest ticket in each group."""
     rows = drawn.lazy().with_columns(ticket=_ticket(seed), group=label)
     # Few players have more than their winning run here, so only those are searched.
     lowest = pl.col("ticket") == pl.col("ticket").min().over("player", "group")
