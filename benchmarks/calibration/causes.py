@@ -15,7 +15,7 @@ from runfit.arrays import stream
 from runfit.claims import CLAIM_LEVEL
 from runfit.report.sections.causes import differing
 
-REPLICATES = 500
+REPLICATES = 2_000
 
 RUNS = 1200
 DEVICES = np.array([0.55, 0.25, 0.15, 0.04, 0.01])

@@ -14,7 +14,7 @@ from runfit.claims import CLAIM_LEVEL
 from runfit.scores.repeats import Panel
 from runfit.tallies.reduce import tally_scores
 
-REPLICATES = 250
+REPLICATES = 1_000
 
 # The runs per cause of death in Canabalt, with the smallest raised to 2.
 SIZES = (2, 4, 7, 13, 14, 17, 19, 21, 22, 37, 40, 86, 243, 684)

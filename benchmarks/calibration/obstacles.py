@@ -11,7 +11,7 @@ from runfit.arrays import stream
 from runfit.simulate import Obstacle, simulate_runs
 from runfit.tallies.reduce import tally_scores
 
-REPLICATES = 40
+REPLICATES = 160
 FREQUENCIES = {"wall": 6, "pit": 3, "saw": 1}
 DEADLINESS = {"wall": 0.5, "pit": 1.0, "saw": 4.0}  # relative to the average obstacle
 
