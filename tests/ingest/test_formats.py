@@ -6,6 +6,8 @@ from datetime import UTC, date, datetime
 import openpyxl
 import polars as pl
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 from ingest.forms import workbook
 from ingest.harness import ingest
 
@@ -227,3 +229,19 @@ def far_corner():
 def test_limits(make, message):
     with pytest.raises(InputError, match=message):
         ingest(make())
+
+
+@example([[""], ["7"] * 5])
+@example([["7"] * 2, ["7"] * 4])
+@example([["7"] * 4, ["7"] * 2])
+@given(st.lists(st.lists(st.sampled_from(["7", "7", ""]), min_size=1, max_size=5), max_size=6))
+def test_only_rows_of_the_right_width_are_kept(rows):
+    rows = [["7"] * 3] * 8 + rows
+    text = "score,a,b\n" + "".join(",".join(row) + "\n" for row in rows)
+    whole = [
+        line
+        for line, row in enumerate(rows, 2)
+        if row[0] and len(row) >= 3 and not any(row[3:])  # empty cells past the end do no harm
+    ]
+    for chunk in (58, 1000):  # the first size starts a block at the drawn rows
+        assert ingest(text, chunk=chunk).rows["line"] == whole

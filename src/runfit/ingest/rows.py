@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from runfit.ingest.block import REJECTS, Block
@@ -137,8 +138,9 @@ class _Table:
         found: dict[str, Counter[str]] = {}
         for column, (values, codes) in self._labels.items():
             found[column] = Counter()
-            for code, count in sorted(self._kept(codes).value_counts().rows()):
-                found[column][values[code]] += count
+            counts = np.bincount(self._kept(codes).to_numpy())
+            for code in np.flatnonzero(counts):
+                found[column][values[code]] += int(counts[code])
         return found
 
     def ids(self) -> pl.DataFrame:

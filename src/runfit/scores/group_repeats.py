@@ -80,12 +80,14 @@ def no_repeats(groups: int) -> dict[str, GroupRepeats]:
 
 def _influence(score: Floats) -> Floats:
     """What each run adds to each of the STATISTICS; all 0 for a statistic that none moves."""
-    ordered = np.sort(score)
-    if ordered[0] == ordered[-1]:
+    values, index, counts = np.unique(score, return_inverse=True, return_counts=True)
+    if len(values) == 1:
         return np.zeros((len(score), len(STATISTICS)))
     relative = score / score.mean() - 1
     variance = relative @ relative / len(score)
     cv = relative**2 / (2 * variance) - relative
-    above = [score > ordered[int(level * (len(score) - 1))] for level in LEVEL_OF.values()]
-    rank = np.searchsorted(ordered, score) + np.searchsorted(ordered, score, side="right")
+    so_far = counts.cumsum()
+    places = [int(level * (len(score) - 1)) for level in LEVEL_OF.values()]
+    above = [index > cut for cut in np.searchsorted(so_far, places, side="right")]
+    rank = (2 * so_far - counts)[index]
     return np.column_stack([relative, cv, *above, rank / len(score)])

@@ -9,7 +9,7 @@ import polars as pl
 
 from runfit.arrays import Floats
 from runfit.labels import ALL
-from runfit.tallies.merging import merge
+from runfit.tallies.merging import LABEL_BITS, merge
 
 MOST_SCORES = 10_000
 MOST_EXACT_ROWS = 2_000_000
@@ -43,9 +43,11 @@ def count_cells(rows: pl.LazyFrame, label: pl.Expr, n: int, old: pl.DataFrame) -
     """
     score, flags = pl.col("score").abs(), flags_in(rows)  # so that −0 is 0
     dropped = _MANTISSA_BITS - _STREAMING_BITS if n > MOST_EXACT_ROWS else 0
-    cell = (pl.col("low").reinterpret(dtype=pl.Int64) // 2**dropped).alias("cell")
-    new = rows.select(*flags, group=label, low=score, high=score)
-    return merge(old, new, ["group", cell], flags, lows=["low"], highs=["high"])
+    cell = (pl.col("low").reinterpret(dtype=pl.UInt64) // 2**dropped).alias("cell")
+    new = rows.select(*flags, group=label, low=score, high=score).with_columns(cell)
+    old = old.with_columns(cell) if old.height else old
+    keys = {"cell": 63 - dropped, "group": LABEL_BITS}
+    return merge(old, new, keys, flags, lows=["low"], highs=["high"])
 
 
 def stack(cells: dict[str, pl.DataFrame]) -> pl.DataFrame:

@@ -6,7 +6,7 @@ import polars as pl
 
 from runfit.labels import ALL, group_column
 from runfit.tallies import cells, days, sampling
-from runfit.tallies.merging import merge
+from runfit.tallies.merging import LABEL_BITS, merge
 from runfit.tallies.scores import label_column
 
 # A streaming group_by holds the rows of rare keys until the end, so it gets a slice at a time.
@@ -58,7 +58,7 @@ def add_runs(ledger: Ledger, runs: pl.LazyFrame) -> Ledger:
 
 def _add_slice(old: Ledger, rows: pl.LazyFrame, n: int) -> Ledger:
     labels, present = old.labels, rows.collect_schema()
-    cause = labels[old.cause] if old.cause else pl.lit(ALL)
+    cause = old.labels_and_all[old.cause or ALL]
     counted = _count_groupings(rows, labels or old.labels_and_all, n, old.cells)
     crossed = {
         name: _cross(share(old.crossed, name), rows, label, cause)
@@ -117,7 +117,8 @@ def share(stacked: pl.DataFrame, grouping: str) -> pl.DataFrame:
 
 def _cross(old: pl.DataFrame, rows: pl.LazyFrame, label: pl.Expr, cause: pl.Expr) -> pl.LazyFrame:
     flags = cells.flags_in(rows)
-    return merge(old, rows.select(*flags, group=label, cause=cause), ["group", "cause"], flags)
+    keys = dict.fromkeys(("group", "cause"), LABEL_BITS)
+    return merge(old, rows.select(*flags, group=label, cause=cause), keys, flags)
 
 
 def _extremes(old: pl.DataFrame, rows: pl.LazyFrame, counted: pl.DataFrame) -> pl.DataFrame:

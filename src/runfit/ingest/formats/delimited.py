@@ -9,6 +9,7 @@ import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from runfit.errors import InputError
@@ -140,31 +141,39 @@ def _read_plain(text: bytes, layout: _Layout, lines: Lines) -> pl.DataFrame | No
     """The rows, if there are no quotes and every line has the right number of separators."""
     if b'"' in text or layout.padded:
         return None
-    row = (layout.separator * (layout.width - 1) + "\n").encode()
-    skeleton = text.translate(None, bytes(set(range(256)) - set(row) - {ord(layout.separator)}))
-    count = len(skeleton) // len(row)
-    if skeleton != row * count:
+    count = _occurrences(text, "\n")
+    if _occurrences(text, layout.separator) != count * (layout.width - 1):
         return None
-    rows = _read_whole_rows(text, layout)
-    if all(cells.has_nulls() for cells in rows) and (
-        rows.select(pl.all_horizontal(pl.all().is_null()).any()).item()
-    ):
-        return None  # some rows may be empty
+    # With that total, a row can be too long only if another is too short, and lacks its last cell.
+    last = layout.width - 1
+    rows = _read_whole_rows(text, layout, sorted({*layout.used, last}))
+    if rows[str(last)].has_nulls():
+        row = (layout.separator * last + "\n").encode()
+        others = bytes(set(range(256)) - set(row) - {ord(layout.separator)})
+        empty = pl.all_horizontal(pl.all().is_null()).any()
+        if text.translate(None, others) != row * count or rows.select(empty).item():
+            return None
     numbers = line_numbers(lines.next_number, count)
     lines.next_number += count
     return rows.hstack([numbers])
 
 
-def _read_whole_rows(text: bytes, layout: _Layout) -> pl.DataFrame:
+def _occurrences(text: bytes, character: str) -> int:
+    """Five times as fast as `bytes.count`, and other threads can run meanwhile."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(character)))
+
+
+def _read_whole_rows(text: bytes, layout: _Layout, columns: list[int]) -> pl.DataFrame:
     schema = {str(position): pl.String for position in range(layout.width)}
     return pl.read_csv(
         text,
         has_header=False,
         separator=layout.separator,
         schema=schema,
-        columns=layout.used,
+        columns=columns,
         extra_columns="ignore",
-        truncate_ragged_lines=True,  # which are known to be empty
+        missing_columns="insert",
+        truncate_ragged_lines=True,
     )
 
 
@@ -193,7 +202,7 @@ def _read_messy(
             buffer = io.BytesIO()
             whole.select("text").write_csv(buffer, include_header=False, quote_style="never")
             text = buffer.getvalue()
-        parts.append(_read_whole_rows(text, layout).hstack([whole["line"]]))
+        parts.append(_read_whole_rows(text, layout, layout.used).hstack([whole["line"]]))
     return pl.concat(parts).sort("line") if len(odd) else pl.concat(parts)
 
 
