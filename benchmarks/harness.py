@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -83,7 +83,11 @@ def clean_build(folder: Path, *targets: str, repeats: int = 1) -> Cost:
         for made in ("results", ".snakemake"):
             shutil.rmtree(folder / made, ignore_errors=True)
         costs.append(run([*SNAKEMAKE, *targets], folder))
-    return sorted(costs, key=lambda cost: cost.seconds)[repeats // 2]
+    return median_cost(costs)
+
+
+def median_cost(costs: Sequence[Cost]) -> Cost:
+    return sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2]
 
 
 def timed(call: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks import inputs
-from benchmarks.harness import SNAKEMAKE, Cost, Row, agree, clean_build, configure, run
+from benchmarks.harness import SNAKEMAKE, Cost, Row, agree, clean_build, configure, median_cost, run
 
 # The writer's settings are runfit's own, which save Polars a fifth of its default time.
 POLARS = """
@@ -28,7 +28,7 @@ def _folder(scratch: Path, rows: int, files: int = 1) -> Path:
 
 
 def _median(command: list[str], folder: Path) -> float:
-    return sorted(run(command, folder).seconds for _ in range(3))[1]
+    return median_cost([run(command, folder) for _ in range(3)]).seconds
 
 
 def _tables(folder: Path) -> dict[str, bytes]:
@@ -40,10 +40,12 @@ def _memory(cost: Cost) -> str:
 
 
 def twenty_million(scratch: Path, canabalt: Path) -> Iterator[Row]:
-    small = clean_build(_folder(scratch, 2_000), repeats=3).seconds
-    folder = _folder(scratch, 20_000_000)
-    single = clean_build(folder, repeats=3)
-    peer = _median([sys.executable, "-c", POLARS, f"{scratch}/raw-20000000-1/0000.csv"], folder)
+    little, folder = _folder(scratch, 2_000), _folder(scratch, 20_000_000)
+    polars = [sys.executable, "-c", POLARS, f"{scratch}/raw-20000000-1/0000.csv"]
+    # Taking turns lets a slow spell of the machine fall on all three alike.
+    turns = [(clean_build(little), clean_build(folder), run(polars, folder)) for _ in range(5)]
+    small_cost, single, peer_cost = map(median_cost, zip(*turns, strict=True))
+    small, peer = small_cost.seconds, peer_cost.seconds
     counted = pl.read_parquet(folder / "counts.parquet").group_by("death").agg(pl.col("len").sum())
     causes = pl.read_parquet(folder / "results/d/tables/causes.parquet")
     for cause, count in counted.iter_rows():

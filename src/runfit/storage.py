@@ -66,7 +66,9 @@ def write_tallies(tallies: Any, folder: Path) -> None:
     plain = {}
     for field in dataclasses.fields(tallies):
         if isinstance(value := getattr(tallies, field.name), pl.DataFrame):
-            write_table(value, folder / f"{field.name}.parquet")
+            with (folder / f"{field.name}.parquet").open("wb") as stream:
+                # Every analysis reads these, so speed counts for more than size.
+                value.rechunk().write_parquet(stream, compression="lz4", statistics=False)
         else:
             plain[field.name] = value
     facts = [type(tallies).__module__, type(tallies).__name__, plain]

@@ -245,3 +245,11 @@ def test_only_rows_of_the_right_width_are_kept(rows):
     ]
     for chunk in (58, 1000):  # the first size starts a block at the drawn rows
         assert ingest(text, chunk=chunk).rows["line"] == whole
+
+
+@pytest.mark.parametrize("header", ["score,a", "score,a,", "score, a", '"score","a"'])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_files_joined_with_cat_lose_only_their_headers(header, end):
+    rest = ",x," if header.endswith(",") else ",x"
+    result = ingest(end.join([header, "1" + rest, header, "2" + rest, ""]))
+    assert (result.rows["line"], result.rows["score"], result.rejected) == ([2, 4], [1, 2], {})

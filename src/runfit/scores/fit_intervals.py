@@ -93,7 +93,7 @@ def _standard_errors(
     variance = (gradient * response).sum(axis=0)
     if panel is not None and len(panel.score):
         likelihood, tally = fit.likelihood, fit.tally
-        term = likelihood.term_of(tally, panel.score, panel.censored)
+        term = likelihood.term_of(tally, panel, panel.censored)
         influence = np.einsum("pt,pq->tq", slopes(likelihood.terms(fit.model.at(probes))), response)
         fitted = panel.score >= tally.lower[0]
         variance *= panel.design_effect(

@@ -34,13 +34,13 @@ def group_repeats(
     """Design effects by statistic. `n` and `players` are each group's full counts."""
     # The sample of a very large data set may hold little of a rare group.
     mates = np.maximum([panel.mates for panel in panels], n / players - 1)[:, None]
-    influence = _influence(whole.score)
+    influence = _influence(whole)
     overall = whole.clustering(influence)
     found, possible = np.zeros((2, len(STATISTICS)))
     own, compared = {}, 0
     for index, panel in enumerate(panels):
         if panel.has_repeats:
-            within = _influence(panel.score)
+            within = _influence(panel)
             tamed = within.clip(max=_MOST_INFLUENCE)
             found, possible = np.add((found, possible), panel.likeness(tamed))
             compared += panel.players - 1
@@ -78,9 +78,9 @@ def no_repeats(groups: int) -> dict[str, GroupRepeats]:
     return dict.fromkeys(STATISTICS, GroupRepeats(each, np.zeros(groups), whole))
 
 
-def _influence(score: Floats) -> Floats:
+def _influence(panel: Panel) -> Floats:
     """What each run adds to each of the STATISTICS; all 0 for a statistic that none moves."""
-    values, index, counts = np.unique(score, return_inverse=True, return_counts=True)
+    score, (values, index, counts) = panel.score, panel.distinct
     if len(values) == 1:
         return np.zeros((len(score), len(STATISTICS)))
     relative = score / score.mean() - 1

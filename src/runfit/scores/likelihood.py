@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from runfit.arrays import Bools, Floats, Ints
+from runfit.scores.repeats import Panel
 from runfit.scores.tally import Tally
 
 # The density at its middle stands for an interval where that moves the log-likelihood of all its
@@ -107,9 +108,10 @@ class Likelihood:
             constant=-float((final * spans).sum()) if tally.binned else 0.0,
         )
 
-    def term_of(self, tally: Tally, scores: Floats, censored: Bools) -> Ints:
+    def term_of(self, tally: Tally, runs: Panel, censored: Bools) -> Ints:
         """The term that stands for each of these runs of the tally."""
-        place = np.searchsorted(tally.upper, scores).clip(max=len(tally.upper) - 1)
+        values, index, _ = runs.distinct
+        place = np.searchsorted(tally.upper, values).clip(max=len(tally.upper) - 1)[index]
         return np.where(censored, self.censored_term[place], self.final_term[place])
 
     def __call__(self, distribution: Distribution) -> Floats:

@@ -53,8 +53,13 @@ class Panel:
     player: Ints
     pair_weight: Floats
 
-    def take(self, runs: Ints) -> "Panel":
+    def take(self, runs: Ints | Bools) -> "Panel":
         return Panel(*(getattr(self, column.name)[runs] for column in fields(self)))
+
+    @cached_property
+    def distinct(self) -> tuple[Floats, Ints, Ints]:
+        """The different scores in order, each run's place among them, and their counts."""
+        return np.unique(self.score, return_inverse=True, return_counts=True)
 
     @cached_property
     def _repeaters(self) -> _Repeaters:

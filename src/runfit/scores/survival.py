@@ -74,7 +74,7 @@ def kaplan_meier(tally: Tally, panel: Panel | None = None) -> Survival:
 def _design_effects(panel: Panel | None, scores: Floats) -> Floats:
     if panel is None or panel.censored.all():
         return np.ones_like(scores)
-    values, index, counts = np.unique(panel.score, return_inverse=True, return_counts=True)
+    values, index, counts = panel.distinct
     endings = np.bincount(index[~panel.censored], minlength=len(values))
     reached = at_risk(counts)
     knots = np.unique(np.searchsorted(endings.cumsum(), _KNOTS * endings.sum()))

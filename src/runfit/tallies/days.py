@@ -12,6 +12,7 @@ from runfit.tallies.merging import LABEL_BITS, merge
 _UNIT = 2**52  # the lowest bit of a double's exponent
 _BAND_DOUBLINGS = 16
 _BIAS = 1023
+_DAY = 86_400 * 10**6
 _DAYS_BEFORE_1970 = 2**23  # added, since keys cannot be negative
 _SUMS = ("total", "total_squares")
 _SCHEMA = {"day": pl.Date, "cause": pl.String, "runs": pl.Int64} | dict.fromkeys(_SUMS, pl.Float64)
@@ -21,7 +22,7 @@ def add_days(old: pl.DataFrame, rows: pl.LazyFrame, cause: pl.Expr) -> pl.LazyFr
     bits, width = pl.col("score").abs().reinterpret(dtype=pl.UInt64), _BAND_DOUBLINGS * _UNIT
     within = ((bits & (width - 1)) + _BIAS * _UNIT).reinterpret(dtype=pl.Float64)
     new = rows.select(
-        day=pl.col("time").dt.epoch("d") + _DAYS_BEFORE_1970,
+        day=pl.col("time").dt.epoch("us") // _DAY + _DAYS_BEFORE_1970,
         cause=cause,
         band=bits // width,
         total=(within * _UNIT).cast(pl.Int128),

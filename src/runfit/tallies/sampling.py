@@ -27,8 +27,9 @@ def numbered(rows: pl.LazyFrame, start: int) -> pl.LazyFrame:
 
 def enrol(roster: pl.DataFrame, rows: pl.LazyFrame, seed: int) -> pl.DataFrame:
     """Add numbered rows to each player's count of runs and lowest ticket."""
-    tickets = rows.select("player", ticket=_ticket(seed)).drop_nulls("player")
-    return merge(roster, tickets, {"player": 64}, lows=["ticket"]).collect(engine="streaming")
+    tickets = rows.select("player", ticket=_ticket(seed))
+    counted = merge(roster, tickets, {"player": 64}, lows=["ticket"]).collect(engine="streaming")
+    return counted.drop_nulls("player")
 
 
 def shortlist(

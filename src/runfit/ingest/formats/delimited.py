@@ -57,11 +57,11 @@ def read_delimited(
             layout, text = _read_header(text, lines, settings, wanted)
         if layout is None or not text:
             continue
-        if layout.header and layout.header in text:  # files joined with cat
-            text = (b"\n" + text).replace(b"\n" + layout.header, b"\n\n")[1:]
         broken: list[tuple[int, str]] = []
         rows = _read_plain(text, layout, lines)
         if rows is None:
+            if layout.header and layout.header in text:  # files joined with cat
+                text = (b"\n" + text).replace(b"\n" + layout.header, b"\n\n")[1:]
             rows = _read_messy(text, layout, lines, broken)
         fields = {name: rows[str(position)] for name, position in layout.positions.items()}
         if layout.padded:
@@ -153,6 +153,10 @@ def _read_plain(text: bytes, layout: _Layout, lines: Lines) -> pl.DataFrame | No
         empty = pl.all_horizontal(pl.all().is_null()).any()
         if text.translate(None, others) != row * count or rows.select(empty).item():
             return None
+    # A repeated header shows in the last column, which is quicker to search than the text.
+    heading = layout.header.decode().rstrip("\r\n").rpartition(layout.separator)[2] or None
+    if layout.header and rows[str(last)].eq_missing(heading).any() and layout.header in text:
+        return None
     numbers = line_numbers(lines.next_number, count)
     lines.next_number += count
     return rows.hstack([numbers])

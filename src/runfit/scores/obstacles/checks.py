@@ -141,7 +141,7 @@ def held_out(
             terms = Course.of(endings, peak.spacing).terms(peak.risk)
             scored[name][at] = terms[endings.term_of(panel.score[at], survived[at])]
         likelihood = Likelihood.of(test)
-        term = likelihood.term_of(test, panel.score[at], survived[at])
+        term = likelihood.term_of(test, panel.take(at), survived[at])
         scored["gamma"][at] = likelihood.terms(gamma.model.at(gamma.point))[term]
 
     def summary(terms: Floats) -> HeldOut:

@@ -20,8 +20,10 @@ OUTPUT = plan.output
 TALLIES = f"{OUTPUT}/{{dataset}}/work/tallies"
 # Not written into the command, where python and python3 would count as a change of code.
 os.environ.update(RUNFIT_PYTHON=sys.executable)
-RUN = (
-    'POLARS_MAX_THREADS={threads} "$RUNFIT_PYTHON" -P -m runfit.steps'
+# Left alone, glibc hands each large array back to the system, and pays to fault the next one in.
+KEEP_MEMORY = f"MALLOC_ARENA_MAX=1 MALLOC_MMAP_THRESHOLD_={2**25} MALLOC_TRIM_THRESHOLD_={2**27}"
+RUN = KEEP_MEMORY + (
+    ' POLARS_MAX_THREADS={threads} "$RUNFIT_PYTHON" -P -m runfit.steps'
     " {params.job[0]} {params.job[1]:q} {params.job[2]:q} {log:q} {input:q} -- {output:q}"
 )
 
