@@ -63,7 +63,8 @@ class Panel:
 
     @cached_property
     def _repeaters(self) -> _Repeaters:
-        order = np.argsort(self.player, kind="stable")
+        # Distinct keys give the order of a stable sort, several times faster.
+        order = np.argsort(self.player * len(self.player) + np.arange(len(self.player)))
         ordered = self.player[order]
         changes = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1
         played = np.diff(np.concatenate([[0], changes, [len(order)]]))

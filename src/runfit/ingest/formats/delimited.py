@@ -26,6 +26,7 @@ _NO_SEPARATOR = "\x1f"
 # With more columns, the pattern of a row outgrows the regular expression engine.
 _WIDEST_PATTERN = 1_000
 _LONGEST_TOTAL = 2**12
+_CACHED_BYTES = 2**20  # that stay in the processor's cache
 _STRAY_QUOTE = "the row has a stray or unclosed quote"
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
@@ -141,8 +142,8 @@ def _read_plain(text: bytes, layout: _Layout, lines: Lines) -> pl.DataFrame | No
     """The rows, if there are no quotes and every line has the right number of separators."""
     if b'"' in text or layout.padded:
         return None
-    count = _occurrences(text, "\n")
-    if _occurrences(text, layout.separator) != count * (layout.width - 1):
+    count, separators = _occurrences(text, "\n" + layout.separator)
+    if separators != count * (layout.width - 1):
         return None
     # With that total, a row can be too long only if another is too short, and lacks its last cell.
     last = layout.width - 1
@@ -162,9 +163,11 @@ def _read_plain(text: bytes, layout: _Layout, lines: Lines) -> pl.DataFrame | No
     return rows.hstack([numbers])
 
 
-def _occurrences(text: bytes, character: str) -> int:
+def _occurrences(text: bytes, characters: str) -> list[int]:
     """Five times as fast as `bytes.count`, and other threads can run meanwhile."""
-    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(character)))
+    pieces = np.array_split(np.frombuffer(text, np.uint8), len(text) // _CACHED_BYTES + 1)
+    counts = [[np.count_nonzero(piece == ord(each)) for each in characters] for piece in pieces]
+    return [int(total) for total in np.sum(counts, axis=0)]
 
 
 def _read_whole_rows(text: bytes, layout: _Layout, columns: list[int]) -> pl.DataFrame:
