@@ -66,7 +66,7 @@ def _add_slice(old: Ledger, rows: pl.LazyFrame, n: int) -> Ledger:
         if old.cause not in (None, name)
     }
     dated = days.add_days(old.days, rows, cause) if "time" in present else old.days.lazy()
-    # Collected together, these share one reading of the rows.
+    # Collected together, these share one reading of their columns, which is held meanwhile.
     by_cell, by_cause, by_day = pl.collect_all(
         [_stacked(counted), _stacked(crossed), dated], engine="streaming"
     )
