@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import inputs
-from benchmarks.harness import CHECKOUT, SNAKEMAKE, configure, run
+from benchmarks.harness import CHECKOUT, SNAKEMAKE, configure, run, table_bytes
 
 # Without an accounting database, sacct knows of no job.
 SLURM = ["--profile", f"{CHECKOUT}/profiles/slurm", "--slurm-status-command", "squeue"]
@@ -17,7 +17,7 @@ with tempfile.TemporaryDirectory() as name:
     for place, options in {"slurm": SLURM, "local": []}.items():
         folder = configure(scratch / place, files=files, published=True, **inputs.DATASET)
         print(f"{place}: {run([*SNAKEMAKE, *options], folder).seconds:.0f} s")
-        tables[place] = {path.name: path.read_bytes() for path in folder.glob("results/d/tables/*")}
+        tables[place] = table_bytes(folder / "results")
     subprocess.run(["squeue", "--states=all", "--format=%i %T %C %m %k"], check=True)
     if not tables["local"] or tables["local"] != tables["slurm"]:
         raise SystemExit("The tables differ.")

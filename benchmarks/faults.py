@@ -19,7 +19,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks import inputs
-from benchmarks.harness import CHECKOUT, ENVIRONMENT, clean_build, configure
+from benchmarks.harness import CHECKOUT, ENVIRONMENT, clean_build, configure, table_bytes
 from runfit.history.rerun import BUSY
 
 RERUN = [str(Path(sys.executable).with_name("runfit")), "rerun", "-s", str(CHECKOUT / "Snakefile")]
@@ -34,7 +34,7 @@ class Site:
             twin = scratch / f"clean-{version}"
             self._lay_out(twin, version)
             self.seconds = clean_build(twin).seconds
-            self.clean.append(_tables(twin / "results"))
+            self.clean.append(table_bytes(twin / "results"))
         self._lay_out(folder, 0)
         self.recover()
 
@@ -61,7 +61,7 @@ class Site:
             assert hashlib.sha256((latest / "d" / name).read_bytes()).hexdigest() == digest, name
         for page in ("index.html", "changes.html", "d/report.html"):
             assert (latest / page).read_text().rstrip().endswith("</html>"), page
-        assert _tables(latest) in self.clean
+        assert table_bytes(latest) in self.clean
 
     def recover(self) -> None:
         while True:
@@ -75,11 +75,7 @@ class Site:
         assert done.returncode == 0, done.stderr[-3000:]
         self.check_latest()
         for root in ("results", "results/history/latest"):
-            assert _tables(self.folder / root) == self.clean[self.version], root
-
-
-def _tables(root: Path) -> dict[str, bytes]:
-    return {path.name: path.read_bytes() for path in (root / "d/tables").iterdir()}
+            assert table_bytes(self.folder / root) == self.clean[self.version], root
 
 
 def survive_kills(scratch: Path, kills: int, seed: int) -> int:

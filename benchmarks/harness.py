@@ -90,6 +90,11 @@ def median_cost(costs: Sequence[Cost]) -> Cost:
     return sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2]
 
 
+def table_bytes(results: Path) -> dict[str, bytes]:
+    """Each table file of the data set that `configure` sets up."""
+    return {path.name: path.read_bytes() for path in (results / "d/tables").iterdir()}
+
+
 def timed(call: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
     """The median time of some calls, and the last result."""
     seconds = []

@@ -10,7 +10,17 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks import inputs
-from benchmarks.harness import SNAKEMAKE, Cost, Row, agree, clean_build, configure, median_cost, run
+from benchmarks.harness import (
+    SNAKEMAKE,
+    Cost,
+    Row,
+    agree,
+    clean_build,
+    configure,
+    median_cost,
+    run,
+    table_bytes,
+)
 
 # The writer's settings are runfit's own, which save Polars a fifth of its default time.
 POLARS = """
@@ -29,10 +39,6 @@ def _folder(scratch: Path, rows: int, files: int = 1) -> Path:
 
 def _median(command: list[str], folder: Path) -> float:
     return median_cost([run(command, folder) for _ in range(3)]).seconds
-
-
-def _tables(folder: Path) -> dict[str, bytes]:
-    return {path.name: path.read_bytes() for path in (folder / "results/d/tables").iterdir()}
 
 
 def _memory(cost: Cost) -> str:
@@ -89,9 +95,9 @@ def reruns(scratch: Path, canabalt: Path) -> Iterator[Row]:
     yield Row("Nothing changed, 365 files; an empty workflow", unchanged, idle, "≤ 2×")
 
     daily = statistics.median(add(f"extra-{day}.csv", day) for day in (365, 366, 367))
-    stepwise = _tables(folder)
+    stepwise = table_bytes(folder / "results")
     clean_build(folder)
-    if stepwise != _tables(folder):
+    if stepwise != table_bytes(folder / "results"):
         raise AssertionError("adding files one by one gives other tables than a clean build")
     yield Row("One more file on 365; a small run", daily, small, "≤ 1.5×")
     yield Row("The same, if its name sorts before the others", add("0-extra.csv", 368), small)

@@ -1,7 +1,8 @@
 """Seeded samples of runs that stand in for the players of a large data set.
 
-Draws follow a run's position among the kept rows, so that blank lines, titles and the split into
-files change nothing. More runs only ever shorten the list of old runs that may be drawn.
+Players are drawn by their names and runs by their positions among the kept rows, so that blank
+lines, titles and the split into files change nothing. An old run that cannot be drawn now never can
+be, however many more arrive.
 """
 
 import polars as pl
