@@ -30,7 +30,7 @@ def ingest(*contents, kind="scores", max_rejected=1.0, chunk=source.CHUNK_BYTES,
             parse_file(str(path), settings, parts[-1])
         tables = collect(parts, settings, max_rejected=max_rejected, data=folder / "data")
         rows = pl.concat(map(pl.read_parquet, sorted((folder / "data").iterdir())))
-    counts = tables["ingest"].drop("file").rows()
+    counts = tables["ingest"].drop("file", "clock_times").rows()
     assert all(read == sum(others) for read, *others in counts)
     assert rows.height == tables["ingest"]["rows_kept"].sum()
     assert tables["rejected"].height == tables["ingest"]["rows_rejected"].sum()
@@ -38,6 +38,7 @@ def ingest(*contents, kind="scores", max_rejected=1.0, chunk=source.CHUNK_BYTES,
         rows=rows.to_dict(as_series=False),
         schema=rows.schema,
         counts=counts,  # read, kept, rejected, duplicate, filtered
+        clock_times=tables["ingest"]["clock_times"].to_list(),
         rejected=dict(tables["rejected"].select("line", "reason").rows()),
     )
 

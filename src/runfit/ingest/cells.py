@@ -32,6 +32,8 @@ def truth(cell: str | None) -> bool | None:
 
 def as_text(cells: pl.Series) -> pl.Series:
     """Cells as a CSV file would have them, so that 20.0 in a workbook is the label 20."""
+    if cells.dtype == pl.Duration:
+        cells = cells.dt.total_microseconds() / 1e6
     if cells.dtype.is_float():
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if cells.dtype == pl.Datetime:

@@ -13,7 +13,7 @@ from runfit.files import digest
 from runfit.ingest import part
 from runfit.ingest.cells import fold
 from runfit.ingest.edits import edited
-from runfit.ingest.limits import check_group_count
+from runfit.ingest.limits import check_label_count
 from runfit.ingest.names import missing_column
 from runfit.ingest.part import Summary
 from runfit.ingest.repeats import Repeats, find_repeats
@@ -103,7 +103,8 @@ def _check_any_kept(parts: list[Path], summaries: list[Summary], settings: Parse
         filters = " or ".join(
             f"`{key}`" for key in ("where", "min_score") if getattr(settings, key)
         )
-        problem = f"no rows are left, as all {filtered:,} are filtered out. Loosen {filters}"
+        remedy = f"Loosen {filters}" if filters else "None of them was tried or started"
+        problem = f"no rows are left, as all {filtered:,} are filtered out. {remedy}"
     raise InputError(f"{_place(summaries)}: {problem}.")
 
 
@@ -114,7 +115,7 @@ def _respellings(summaries: list[Summary], column: str, name: str) -> dict[str, 
     for summary in summaries:
         spellings = summary.spellings.get(column, {})
         folded.update(map(fold, spellings.keys() - counts.keys()))
-        check_group_count(name, len(folded), _place(summaries))
+        check_label_count(column, name, len(folded), _place(summaries))
         counts.update(spellings)
     winners: dict[str, str] = {}
     chosen = {label: winners.setdefault(fold(label), label) for label, _ in counts.most_common()}
@@ -188,6 +189,8 @@ def _account(
         for source, summary in enumerate(summaries)
     ]
     ingest = pl.DataFrame(counts, dict.fromkeys(_COUNTS, pl.Int64), orient="row")
+    clock_times = pl.Series([summary.clock_times for summary in summaries], dtype=pl.Int64)
+    ingest = ingest.with_columns(clock_times=pl.min_horizontal(clock_times, "rows_kept"))
     listed = pl.concat(rejected).sort("source", "line", "reason")
     return {
         "ingest": ingest.insert_column(0, files),

@@ -10,6 +10,7 @@ import polars as pl
 from runfit.errors import InputError
 from runfit.ingest.block import Block, Notation
 from runfit.ingest.cells import Distinct, Spellings, as_text, fold, tidy
+from runfit.ingest.durations import seconds
 from runfit.ingest.numbers import NumberReader
 from runfit.ingest.settings import ParseSettings
 from runfit.ingest.times import TimeReader
@@ -42,6 +43,15 @@ class Fields:
     def numbers(self, name: str) -> pl.Series:
         reader = NumberReader(self.path, name, self.settings.decimal, self._notation)
         return self._numbers.setdefault(name, reader).read(self.cells[name], self.lines)
+
+    def amounts(self, name: str) -> tuple[pl.Series, pl.Series]:
+        """Numbers, with durations as seconds, and which were durations."""
+        cells, numbers = self.cells[name], self.numbers(name)
+        if numbers.null_count() == cells.null_count():
+            return numbers, numbers.is_not_null() & (cells.dtype == pl.Duration)
+        unread = numbers.is_null()
+        numbers.scatter(unread.arg_true(), seconds(cells.filter(unread)))
+        return numbers, unread & numbers.is_not_null()
 
     def times(self, name: str) -> pl.Series:
         reader = TimeReader(self.path, name, self.settings.date_order)
@@ -82,8 +92,8 @@ class Fields:
 
     def _is_within(self, name: str, side: str, bound: Any) -> pl.Series:
         text = pl.Series([str(bound)])
-        if (number := text.cast(pl.Float64, strict=False)[0]) is not None:
-            values, limit = self.numbers(name).fill_nan(None), number
+        if (number := text.cast(pl.Float64, strict=False).fill_null(seconds(text))[0]) is not None:
+            values, limit = self.amounts(name)[0].fill_nan(None), number
         else:
             reader = TimeReader("The config", name, self.settings.date_order)
             limit = reader.read(text, pl.Series([1])).to_physical()[0]

@@ -12,16 +12,19 @@ DEEPEST_NESTING = 100
 LARGEST_WORKBOOK = 500 * MEGABYTE  # unpacked
 MOST_SHEET_CELLS = 12_000_000  # empty ones included
 MOST_GROUPS = 5_000
+MOST_LEVELS = 50_000
 MOST_CONFLICTS = 2_000_000  # rows that repeat an id and disagree
 LONGEST_LABEL = 10_000
 LONGEST_STREAK = 10**9
 LARGEST_SCORE = 1e100  # sums of squares stay finite
 
 
-def check_group_count(grouping: str, distinct: int, place: str) -> None:
-    if distinct > MOST_GROUPS:
+def check_label_count(column: str, name: str, distinct: int, place: str) -> None:
+    """`column` is in the ingested rows, and `name` in the user's file."""
+    most = MOST_LEVELS if column == "level" else MOST_GROUPS
+    if distinct > most:
         raise InputError(
-            f"{place}: column '{grouping}' has at least {distinct:,} different labels, and runfit "
-            f"compares at most {MOST_GROUPS:,} groups. If it is an id, take it out of `groups` or "
-            "`cause`; otherwise merge labels with `recode`."
+            f"{place}: column '{name}' has at least {distinct:,} different labels, and runfit "
+            f"compares at most {most:,}. If it is an id, take it out of `groups` or `columns`; "
+            "otherwise merge labels with `recode`."
         )

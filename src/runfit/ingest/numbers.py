@@ -6,6 +6,7 @@ import polars as pl
 
 from runfit.errors import InputError
 from runfit.ingest.block import Notation
+from runfit.ingest.cells import as_text
 
 _OTHER = {".": ",", ",": "."}
 # One mark before exactly three digits may be either a decimal mark or a thousands separator.
@@ -30,7 +31,7 @@ class NumberReader:
         """Floats, null where a cell is blank or no number."""
         if cells.dtype.is_numeric():
             return cells.cast(pl.Float64)
-        cells = self._without_unit(cells.cast(pl.String))
+        cells = self._without_unit(as_text(cells))
         if self.decimal == ".":
             numbers = cells.cast(pl.Float64, strict=False)
         else:

@@ -12,7 +12,7 @@ from runfit.ingest.block import Block
 from runfit.ingest.cells import fold
 from runfit.ingest.fields import Fields
 from runfit.ingest.formats.detect import read_blocks
-from runfit.ingest.limits import MOST_GROUPS, check_group_count
+from runfit.ingest.limits import MOST_GROUPS, check_label_count
 from runfit.ingest.names import missing_column
 from runfit.ingest.rows import Rows, convert
 from runfit.ingest.settings import ParseSettings
@@ -48,6 +48,7 @@ def _add(
         summary.kept[name] = rows.kept.height
     if rows.rejected.height:
         summary.rejected[name] = rows.rejected.height
+    summary.clock_times += rows.clock_times
     summary.filtered += rows.filtered
     summary.unmatched += block.unmatched
     if len(block.lines):
@@ -57,7 +58,7 @@ def _add(
         seen = summary.spellings[column] = Counter(summary.spellings.get(column)) + counts
         if len(seen) > MOST_GROUPS:
             distinct = len(set(map(fold, seen)))
-            check_group_count(settings.label_columns[column], distinct, summary.file)
+            check_label_count(column, settings.label_columns[column], distinct, summary.file)
 
 
 def _write(rows: Rows, folder: Path, name: str) -> None:

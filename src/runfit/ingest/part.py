@@ -19,6 +19,7 @@ class Summary:
     rejected: dict[str, int] = field(default_factory=dict)
     filtered: int = 0
     unmatched: int = 0  # those of the filtered that `pattern` passed over
+    clock_times: int = 0  # kept scores that were written as durations
     spellings: dict[str, dict[str, int]] = field(default_factory=dict)
     absent: list[str] | None = None  # wanted keys that no record has; None without records
     found: list[str] = field(default_factory=list)

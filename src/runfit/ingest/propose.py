@@ -11,7 +11,7 @@ from runfit.errors import InputError
 from runfit.ingest import vocabulary
 from runfit.ingest.cells import fold, tidy, truth
 from runfit.ingest.fields import Fields
-from runfit.ingest.limits import check_group_count
+from runfit.ingest.limits import check_label_count
 from runfit.ingest.names import locate
 from runfit.ingest.rows import convert
 from runfit.ingest.settings import ROLES, ParseSettings
@@ -72,7 +72,7 @@ def propose(
     elif groups:
         raise InputError(f"--group does not apply to {kind}, which compare players. Use --player.")
     for column in groups:
-        check_group_count(column.name, len(column.labels), paths[0])
+        check_label_count("", column.name, len(column.labels), paths[0])
 
     names = guess.names(groups)
     settings = replace(
@@ -87,7 +87,7 @@ def propose(
         where=where,
     )
     unused = [name for name in names.values() if name not in settings.wanted]
-    dataset = {key: value for key, value in asdict(settings).items() if value}
+    dataset = {key: value for key, value in asdict(settings).items() if value and value != "higher"}
     return Proposal(dataset, unused, _try_out(paths, settings))
 
 
@@ -180,7 +180,7 @@ class _Guess:
         )
 
     def fill_roles(self, kind: str) -> None:
-        main, *others = ROLES[kind]
+        main, *others = ROLES[kind][:4]
         if main not in self.roles:
             found = self.for_role(main)
             found = found or (self.free(_FITS[main]) if main == "made" else self.measures())

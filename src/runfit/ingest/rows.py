@@ -15,7 +15,7 @@ from runfit.ingest.limits import (
     LONGEST_LABEL,
     LONGEST_STREAK,
     MOST_GROUPS,
-    check_group_count,
+    check_label_count,
 )
 from runfit.labels import MISSING, WON
 
@@ -23,9 +23,12 @@ LABEL = pl.Categorical
 
 # What a counter shows when it has overflowed or was never set.
 _INTEGER_LIMITS = [float(2**bits - 1) for bits in (31, 32, 63, 64)]
-_OUTCOMES = dict.fromkeys(("h", "hit", "made", "make", "success"), True) | dict.fromkeys(
-    ("m", "miss", "missed", "fail", "failed", "failure"), False
-)
+_HITS = "h hit made make success win won pass passed complete completed"
+_MISSES = "m miss missed fail failed failure loss lose lost"
+_OUTCOMES = dict.fromkeys(_HITS.split(), True) | dict.fromkeys(_MISSES.split(), False)
+# What the results of races have in place of a time.
+_UNFINISHED = ["dnf", "did not finish", "dsq", "dq", "ret", "retired"]
+_UNSTARTED = ["dns", "did not start"]
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Rows:
     kept: pl.DataFrame
     rejected: pl.DataFrame
     filtered: int
+    clock_times: int
     spellings: dict[str, Counter[str]]  # by column of `kept`
     ids: pl.DataFrame | None  # for each kept row with an id: row, line, hashes of id and content
 
@@ -54,6 +58,7 @@ def convert(block: Block, fields: Fields) -> Rows:
         kept,
         rejected.sort("line", maintain_order=True) if table.rejected else rejected,
         len(block.lines) + len(block.broken) + block.unmatched - kept.height - rejected.height,
+        table.count(table.clocked),
         table.spellings(),
         table.ids() if settings.id else None,
     )
@@ -68,6 +73,7 @@ class _Table:
         self.roles = fields.settings.columns
         self.columns: dict[str, pl.Series] = {}
         self.rejected: list[pl.DataFrame] = []
+        self.clocked: pl.Series | None = None  # which scores were written as durations
         self._labels: dict[str, tuple[list[str], pl.Series]] = {}
         self._good: pl.Series | None = None
 
@@ -90,9 +96,11 @@ class _Table:
         self.rejected.append(cells.filter(fresh).select("line", reason=reason))
         self.drop(bad)
 
-    def read_amount(self, role: str, largest: float) -> pl.Series:
+    def count(self, flags: pl.Series | None) -> int:
+        return 0 if flags is None else int(self._kept(flags).sum())
+
+    def check_amounts(self, role: str, numbers: pl.Series, largest: float) -> pl.Series:
         name = self.roles[role]
-        numbers = self.fields.numbers(name)
         if not numbers.has_nulls() and numbers.is_between(0, min(largest, 2e9)).all():
             return numbers.abs()  # so that −0 is 0
         self.reject(numbers.fill_nan(None).is_null(), name, "is not a number")
@@ -103,6 +111,19 @@ class _Table:
         self.reject(numbers > largest, name, f"is above {limit}, {largest:.15g}")
         return numbers.abs()
 
+    def read_count(self, role: str, numbers: pl.Series) -> pl.Series:
+        numbers = self.check_amounts(role, numbers, LONGEST_STREAK)
+        self.reject(numbers != numbers.floor(), self.roles[role], "is not a whole number")
+        self.columns[role] = numbers.cast(pl.Int64, strict=False)
+        return self.columns[role]
+
+    def read_time(self) -> None:
+        if name := self.roles.get("time", ""):
+            self.columns["time"] = times = self.fields.times(name)
+            if times.has_nulls():
+                unread = times.is_null() & blank_to_null(self.fields.cells[name]).is_not_null()
+                self.reject(unread, name, "is not a time such as 2011-02-07 21:00")
+
     def read_flag(self, role: str, meaning: Callable[[str], bool | None], complaint: str) -> None:
         flags = Distinct(self.fields.cells[self.roles[role]]).map(meaning, pl.Boolean)
         self.reject(flags.is_null(), self.roles[role], complaint)
@@ -112,11 +133,11 @@ class _Table:
         if "player" in self.roles:
             self.columns["player"] = blank_to_null(self.fields.cells[self.roles["player"]])
 
-    def read_labels(self, column: str, name: str, won: pl.Series | None = None) -> Distinct:
+    def read_labels(self, column: str, name: str, won: pl.Series | None = None) -> None:
         # An id column shows in the first rows, before its labels can fill the memory.
         leading = as_text(self._kept(self.fields.cells[name]).head(4 * MOST_GROUPS)).unique()
         if len(leading) > MOST_GROUPS:
-            check_group_count(name, len(set(map(fold, leading))), self.fields.path)
+            check_label_count(column, name, len(set(map(fold, leading))), self.fields.path)
         labels = Distinct(self.fields.cells[name])
         labels.values = [tidy(value) or MISSING for value in labels.values]
         if max(map(len, labels.values), default=0) > LONGEST_LABEL:
@@ -127,7 +148,6 @@ class _Table:
             labels.values.append(WON)
         self.columns[column] = labels.spread(labels.values, LABEL)
         self._labels[column] = labels.values, labels.codes
-        return labels
 
     def kept_rows(self) -> pl.DataFrame:
         file = pl.Series([self.fields.path], dtype=LABEL).new_from_index(0, len(self.fields.lines))
@@ -177,30 +197,43 @@ class _Table:
 
 def _read_scores(table: _Table) -> None:
     settings, roles, fields = table.settings, table.roles, table.fields
-    score = table.read_amount("score", min(settings.max_score or LARGEST_SCORE, LARGEST_SCORE))
-    table.columns["score"] = score
+    score, table.clocked = fields.amounts(roles["score"])
+    won = fields.meet(settings.won) if settings.won else None
+    censored = fields.meet(settings.censoring) if settings.censoring else None
+    if censored is not None and won is not None:
+        censored &= ~won
+    if settings.better == "lower":
+        censored = _unfinished(table, score, censored if won is None else ~won)
+        # Without a time, all that is known is that the run would have taken longer than none.
+        score = score.set(censored & score.is_null(), 0)
+    largest = min(settings.max_score or LARGEST_SCORE, LARGEST_SCORE)
+    table.columns["score"] = score = table.check_amounts("score", score, largest)
     if settings.min_score:
         table.drop(score < settings.min_score)
-    won = fields.meet(settings.won) if settings.won else None
     for column, name in settings.label_columns.items():
-        labels = table.read_labels(column, name, won if column == "cause" else None)
-        if column == "cause" and settings.censored:
-            censored = labels.map(Spellings(settings.censored).__contains__, pl.Boolean)
+        table.read_labels(column, name, won if column == "cause" else None)
+        if column == "cause" and censored is not None:
             table.columns["censored"] = censored
+    if censored is not None:
+        table.columns["censored"] = censored
     table.read_player()
-    if name := roles.get("time", ""):
-        table.columns["time"] = times = fields.times(name)
-        if times.has_nulls():
-            written = blank_to_null(fields.cells[name]).is_not_null()
-            table.reject(times.is_null() & written, name, "is not a time such as 2011-02-07 21:00")
-    if won is not None:
+    table.read_time()
+    if won is not None and settings.better == "higher":
         table.columns["won"] = won
 
 
+def _unfinished(table: _Table, score: pl.Series, marked: pl.Series | None) -> pl.Series:
+    """Where lower is better: the `marked` runs, and those with a word such as DNF for a score."""
+    unfinished = pl.repeat(False, len(score), eager=True) if marked is None else marked
+    if score.has_nulls():
+        name = table.roles["score"]
+        table.drop(table.fields.meet({name: _UNSTARTED}))
+        return unfinished | table.fields.meet({name: _UNFINISHED})
+    return unfinished
+
+
 def _read_streaks(table: _Table) -> None:
-    length = table.read_amount("length", LONGEST_STREAK)
-    table.reject(length != length.floor(), table.roles["length"], "is not a whole number")
-    table.columns["length"] = length.cast(pl.Int64, strict=False)
+    table.read_count("length", table.fields.numbers(table.roles["length"]))
     table.read_player()
     if "unfinished" in table.roles:
         table.read_flag(
@@ -222,11 +255,15 @@ def _read_attempts(table: _Table) -> None:
             return cell in hits
         return usual_outcome(cell)
 
-    table.read_flag(
-        "made",
-        outcome,
-        "is not 1/0, H/M, true/false, hit/miss or made/missed; list it under `hits` or `misses`",
-    )
+    if "tries" in table.roles:
+        _read_counts(table, outcome)
+    else:
+        table.read_flag(
+            "made",
+            outcome,
+            "is not 1/0, H/M, true/false, hit/miss or made/missed; list it under `hits` or "
+            "`misses`, or, if it is a count, name the column of `tries`",
+        )
     table.read_player()
     if name := table.roles.get("session"):
         sessions = Distinct(table.fields.cells[name])
@@ -235,3 +272,17 @@ def _read_attempts(table: _Table) -> None:
         order = table.fields.sort_keys(name)
         table.reject(order.is_null() | ~order.is_finite(), name, "is neither a number nor a time")
         table.columns["order"] = order
+    table.read_time()
+    for column, name in table.settings.label_columns.items():
+        table.read_labels(column, name)
+
+
+def _read_counts(table: _Table, outcome: Callable[[str], bool | None]) -> None:
+    name, fields = table.roles["made"], table.fields
+    made = fields.numbers(name)
+    if made.has_nulls():  # as in a row per level, with the tries and whether it was passed
+        made = made.fill_null(Distinct(fields.cells[name]).map(outcome, pl.Boolean).cast(float))
+    made = table.read_count("made", made)
+    tries = table.read_count("tries", fields.numbers(table.roles["tries"]))
+    table.reject(made > tries, name, f"is more than {table.roles['tries']}")
+    table.drop(tries == 0)

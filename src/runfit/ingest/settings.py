@@ -12,7 +12,7 @@ from runfit.labels import group_column
 ROLES = {
     "scores": ("score", "cause", "player", "time"),
     "streaks": ("length", "player", "unfinished"),
-    "attempts": ("made", "player", "session", "order"),
+    "attempts": ("made", "player", "session", "order", "level", "time", "tries"),
 }
 
 
@@ -34,8 +34,9 @@ class ParseSettings:
     id: list[str] = field(default_factory=list)
     where: dict[str, Any] = field(default_factory=dict)
     recode: dict[str, dict[str, str]] = field(default_factory=dict)
-    censored: list[str] = field(default_factory=list)
+    censored: list[str] | dict[str, Any] = field(default_factory=list)
     won: dict[str, Any] = field(default_factory=dict)
+    better: str = "higher"
     min_score: float | None = None
     max_score: float | None = None
     hits: list[str] = field(default_factory=list)
@@ -51,11 +52,18 @@ class ParseSettings:
         """The file's columns that these settings name, the required one first."""
         required = self.columns[ROLES[self.kind][0]]
         others = [*self.columns.values(), *self.groups, *self.id, *self.where, *self.won]
-        return list(dict.fromkeys([required, *others, *self.recode]))
+        return list(dict.fromkeys([required, *others, *self.censoring, *self.recode]))
+
+    @property
+    def censoring(self) -> dict[str, Any]:
+        """`censored` as a condition."""
+        if isinstance(self.censored, dict):
+            return self.censored
+        return {self.columns["cause"]: self.censored} if self.censored else {}
 
     @property
     def label_columns(self) -> dict[str, str]:
-        """The file's column behind each grouping's column in the ingested rows."""
-        cause = self.columns.get("cause")
-        groups = {group_column(name): name for name in self.groups if name != cause}
-        return ({"cause": cause} if cause else {}) | groups
+        """The file's column behind each column of labels in the ingested rows."""
+        roles = {role: self.columns[role] for role in ("cause", "level") if role in self.columns}
+        groups = [name for name in self.groups if name != roles.get("cause")]
+        return roles | {group_column(name, self.kind): name for name in groups}

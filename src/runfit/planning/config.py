@@ -23,9 +23,10 @@ SCHEMA = yaml.safe_load(
 
 _KIND_KEYS = {
     ("scores",): (
-        *("groups", "published", "censored", "won", "resolution", "min_score", "max_score"),
-        *("tail_threshold", "obstacle_frequencies", "test_samples"),
+        *("published", "censored", "won", "resolution", "min_score", "max_score", "better"),
+        *("tail_threshold", "obstacle_frequencies", "test_samples", "self_reported"),
     ),
+    ("scores", "attempts"): ("groups", "baseline"),
     ("streaks",): ("zeros_recorded",),
     ("attempts",): ("hits", "misses"),
     ("streaks", "attempts"): ("prior", "next_attempts", "target_length"),
@@ -56,6 +57,10 @@ def load_config(given: Mapping[str, Any]) -> Settings:
             raise InputError(f"Config, datasets[{index}]: {problem}")
         taken.add(dataset["name"].casefold())
         _fill_defaults(dataset, SCHEMA["$defs"]["dataset"])
+        dataset["baseline"] = {
+            grouping: label if isinstance(label, str) else json.dumps(label)
+            for grouping, label in dataset["baseline"].items()
+        }
     _fill_defaults(config, SCHEMA)
     if re.search(r"[{}]", config["output"]):
         raise InputError("Config, output: Snakemake takes braces for wildcards; leave them out.")
@@ -133,9 +138,16 @@ def _dataset_problem(dataset: Settings) -> str | None:
             f"'{columns['player']}' is the player column, and reports on scores name no player. "
             "Take it out of `groups`."
         )
-    for key in ("censored", "obstacle_frequencies"):
-        if dataset.get(key) and "cause" not in columns:
-            return f"'{key}' names causes, so `columns` needs 'cause'."
+    if strays := [name for name in dataset.get("baseline", {}) if name not in compared]:
+        return f"`baseline` names '{strays[0]}', which is not among `groups`. Add it there."
+    if "cause" not in columns:
+        if dataset.get("obstacle_frequencies"):
+            return "'obstacle_frequencies' names causes, so `columns` needs 'cause'."
+        if isinstance(dataset.get("censored"), list) and dataset["censored"]:
+            return (
+                "a list under 'censored' names causes, so `columns` needs 'cause'. For another "
+                "column, write censored: {result: [quit]}."
+            )
     if dataset.get("min_score", 0) >= dataset.get("max_score", float("inf")):
         return "'min_score' must be below 'max_score'."
     return None

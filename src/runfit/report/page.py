@@ -55,7 +55,7 @@ def _shown_config(config: dict[str, Any]) -> dict[str, str]:
     player = config["columns"].get("player", "") if config["kind"] == "scores" else ""
 
     def shown(key: str, value: Any) -> str:
-        if player and key in ("where", "won", "recode"):
+        if player and key in ("where", "won", "censored", "recode") and isinstance(value, dict):
             value = {
                 column: "(not shown)" if name_key(column) == name_key(player) else rule
                 for column, rule in value.items()

@@ -41,8 +41,6 @@ def _blocks(scan: pl.LazyFrame, path: str, wanted: list[str] | None) -> Iterator
 
 
 def _plain(cells: pl.Series) -> pl.Series:
-    if cells.dtype == pl.Duration:
-        return cells.dt.total_microseconds() / 1e6
     if cells.dtype == pl.Float32:  # through text, so that 0.1 stays 0.1
         return cells.cast(pl.String).cast(pl.Float64)
     if cells.dtype == pl.Binary:

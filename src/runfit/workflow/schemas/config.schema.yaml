@@ -58,6 +58,8 @@ $defs:
           made: {$ref: "#/$defs/text"}
           session: {$ref: "#/$defs/text"}
           order: {$ref: "#/$defs/text"}
+          level: {$ref: "#/$defs/text"}
+          tries: {$ref: "#/$defs/text"}
 
       # Reading
       format: {enum: [csv, json, jsonl, parquet, xlsx, keyvalue, text], description: "Overrides the format, which follows from the content."}
@@ -79,10 +81,25 @@ $defs:
         additionalProperties: {type: object, additionalProperties: {type: [string, number]}}
       max_rejected: {type: number, minimum: 0, maximum: 1, default: 0.05, description: The share of bad rows in a file that stops the run.}
 
+      # Scores and attempts
+      groups: {$ref: "#/$defs/names", default: [], description: Columns to compare.}
+      baseline:
+        description: "Per grouping, the group that the others are set against. By default the largest."
+        type: object
+        default: {}
+        additionalProperties: {type: [string, number, boolean]}
+
       # Scores
-      groups: {$ref: "#/$defs/names", default: [], description: "Columns to compare, one at a time."}
+      better: {enum: [higher, lower], default: higher, description: "Which scores are good; lower for races and golf."}
+      self_reported: {type: boolean, default: false, description: Players chose which scores to share.}
       published: {type: boolean, default: false, description: Also fit White's 2011 hierarchy.}
-      censored: {$ref: "#/$defs/values", default: [], description: Causes that end a run with the player alive.}
+      censored:
+        description: The condition for runs that were cut short with the player alive, or a list of such causes.
+        type: [array, object]
+        default: []
+        if: {type: array}
+        then: {$ref: "#/$defs/values"}
+        else: {$ref: "#/$defs/conditions"}
       won: {$ref: "#/$defs/conditions", default: {}, description: The condition for runs that finished the game.}
       resolution: {type: number, minimum: 0, description: The step between scores; 0 for unrounded ones. By default their greatest common step.}
       min_score: {type: number, minimum: 0, description: Lower scores were never recorded.}
