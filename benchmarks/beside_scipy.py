@@ -14,9 +14,9 @@ from scipy import stats
 import runfit
 from benchmarks import inputs
 from benchmarks.harness import Row, agree, timed
-from runfit.scores.families import FAMILIES
-from runfit.scores.fit_test import FitTest, refitted_test
-from runfit.scores.fitting import fit_family
+from runfit.families.catalogue import FAMILIES
+from runfit.families.fit_test import FitTest, refitted_test
+from runfit.families.fitting import fit_family
 
 PEERS = {
     "exponential": stats.expon,

@@ -4,9 +4,9 @@ import io
 
 import polars as pl
 
-from runfit.analyses.causes import estimate_causes
-from runfit.analyses.difficulty import trace_difficulty
-from runfit.analyses.trends import find_trends
+from runfit.analyses.causes.shares import estimate_causes
+from runfit.analyses.course.difficulty import trace_difficulty
+from runfit.analyses.trends.over_time import find_trends
 from runfit.results import Results
 
 

@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from runfit.analyses.gamma import fit_gamma
-from runfit.analyses.pooled import fit_pooled
-from runfit.analyses.priors import vary_priors
-from runfit.analyses.published import fit_published
+from runfit.analyses.groups.pooled import fit_pooled
+from runfit.analyses.groups.priors import vary_priors
+from runfit.analyses.replications.gamma import fit_gamma
+from runfit.analyses.replications.published import fit_published
 from runfit.results import Results
 
 

@@ -10,10 +10,10 @@ from benchmarks.calibration.populations import (
     summarise,
     tallies_of,
 )
-from runfit.analyses.causes import estimate_causes
+from runfit.analyses.causes.section import differing
+from runfit.analyses.causes.shares import estimate_causes
 from runfit.arrays import stream
-from runfit.claims import CLAIM_LEVEL
-from runfit.report.sections.causes import differing
+from runfit.verdicts import CLAIM_LEVEL
 
 REPLICATES = 2_000
 

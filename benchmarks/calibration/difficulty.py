@@ -6,13 +6,13 @@ import numpy as np
 from scipy.special import ndtr
 
 from benchmarks.calibration.populations import busy_players, summarise
+from runfit.analyses.course.hazard import Course, estimate_hazard
+from runfit.analyses.course.spikes import find_spikes
 from runfit.arrays import stream
-from runfit.claims import CLAIM_LEVEL
-from runfit.scores.hazard import Course, estimate_hazard
-from runfit.scores.repeats import Panel
-from runfit.scores.spikes import find_spikes
-from runfit.scores.survival import kaplan_meier
-from runfit.scores.tally import Tally
+from runfit.inference.panel import Panel
+from runfit.inference.survival import kaplan_meier
+from runfit.inference.tally import Tally
+from runfit.verdicts import CLAIM_LEVEL
 
 REPLICATES = 1000
 

@@ -7,17 +7,17 @@ import numpy as np
 import polars as pl
 from scipy.special import gammainc, gammaincinv, ndtr
 
+from runfit.analyses.suspects.tail import judge_top_scores
 from runfit.arrays import stream
-from runfit.scores.families import FAMILIES
-from runfit.scores.fit_intervals import (
+from runfit.families.catalogue import FAMILIES
+from runfit.families.fit_intervals import (
     fitted_percentiles,
     parameter_intervals,
     recorded_percentiles,
 )
-from runfit.scores.fit_test import FitTest, refitted_test
-from runfit.scores.fitting import Fit, fit_family
-from runfit.scores.tail import judge_top_scores
-from runfit.scores.tally import Tally
+from runfit.families.fit_test import FitTest, refitted_test
+from runfit.families.fitting import Fit, fit_family
+from runfit.inference.tally import Tally
 from runfit.tallies.reduce import tally_scores
 
 REPLICATES = 1000

@@ -4,15 +4,20 @@ import numpy as np
 import polars as pl
 
 from benchmarks.calibration.populations import busy_players, draw_categories, summarise, tallies_of
-from runfit.analyses.causes import estimate_causes
-from runfit.analyses.difficulty import trace_difficulty
-from runfit.analyses.obstacles import fit_obstacles
-from runfit.analyses.pooled import fit_pooled
-from runfit.analyses.tail import fit_tail
-from runfit.analyses.trends import find_trends
+from runfit.analyses.causes import section as causes
+from runfit.analyses.causes.shares import estimate_causes
+from runfit.analyses.course import section as difficulty
+from runfit.analyses.course.difficulty import trace_difficulty
+from runfit.analyses.groups import section as groups
+from runfit.analyses.groups.pooled import fit_pooled
+from runfit.analyses.obstacles import section as obstacles
+from runfit.analyses.obstacles.process import fit_obstacles
+from runfit.analyses.suspects import section as outliers
+from runfit.analyses.suspects.outliers import fit_tail
+from runfit.analyses.trends import section as trends
+from runfit.analyses.trends.over_time import find_trends
 from runfit.arrays import stream
 from runfit.labels import ALL, WON
-from runfit.report.sections import causes, difficulty, groups, obstacles, outliers, trends
 from runfit.results import Results
 
 REPLICATES = 50

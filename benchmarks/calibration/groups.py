@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 from scipy.special import gammaincinv, ndtr, ndtri
 
-from runfit.analyses.pooled import fit_pooled
+from runfit.analyses.groups.pooled import fit_pooled
 from runfit.arrays import LEVELS, Z_95, stream
-from runfit.claims import CLAIM_LEVEL
-from runfit.scores.repeats import Panel
+from runfit.inference.panel import Panel
 from runfit.tallies.reduce import tally_scores
+from runfit.verdicts import CLAIM_LEVEL
 
 REPLICATES = 1_000
 

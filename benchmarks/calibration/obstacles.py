@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from runfit.analyses.obstacle_causes import independence
-from runfit.analyses.obstacles import fit_obstacles
+from runfit.analyses.obstacles.encounters import independence
+from runfit.analyses.obstacles.process import fit_obstacles
 from runfit.arrays import stream
 from runfit.simulate import Obstacle, simulate_runs
 from runfit.tallies.reduce import tally_scores

@@ -14,9 +14,9 @@ from benchmarks.calibration.populations import (
     summarise,
     tallies_of,
 )
-from runfit.analyses.trends import find_trends
+from runfit.analyses.trends.over_time import find_trends
 from runfit.arrays import stream
-from runfit.claims import CLAIM_LEVEL
+from runfit.verdicts import CLAIM_LEVEL
 
 REPLICATES = 300
 

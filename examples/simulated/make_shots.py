@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from runfit.analyses.streaks.simulate import simulate_attempts
 from runfit.arrays import stream
-from runfit.streaks.simulate import simulate_attempts
 
 SEED = 2011
 PLAYERS, SESSIONS = 30, 4

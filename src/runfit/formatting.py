@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -41,3 +42,95 @@ def listed(items: Sequence[str]) -> str:
 def counted(count: int, noun: str) -> str:
     """1 run, 2 runs."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@dataclass(frozen=True)
+class Form:
+    """How one kind of quantity is written, alike in sentences, tables and figures."""
+
+    scale: float = 1
+    suffix: str = ""
+
+    def __call__(self, value: float) -> str:
+        """A value that has no interval: whole units when large, else three digits."""
+        return self._written(value, _decimals(value * self.scale, 3), trim=True)
+
+    def ends(self, estimate: float, lower: float | None, upper: float | None) -> list[str]:
+        """The three values, to the place of the second digit of the interval's shorter arm."""
+        values = (estimate, lower, upper)
+        arms = [abs(end - estimate) for end in values if end is not None and end != estimate]
+        if not arms:
+            return ["?" if value is None else self(value) for value in values]
+        known = [value * self.scale for value in values if value is not None]
+        # An estimate at the very end of its interval is no more precise for that.
+        decimals = _decimals(max(min(arms), max(arms) / 10) * self.scale, 2, whole=False)
+        if self.scale == 1 and all(value == round(value) for value in known):
+            decimals = min(decimals, 0)
+        # A small positive end keeps a digit of its own.
+        least = [
+            _decimals(value * self.scale, 1, whole=False) if value else decimals for value in values
+        ]
+        return [
+            "?"
+            if value is None
+            else self._written(value, max(decimals, own if min(known) >= 0 else decimals))
+            for value, own in zip(values, least, strict=True)
+        ]
+
+    def ranged(
+        self, estimate: float, lower: float | None, upper: float | None, unit: str = ""
+    ) -> str:
+        """4,430 m (4,240 to 4,620)."""
+        middle, low, high = self.ends(estimate, lower, upper)
+        middle = f"{middle} {unit}".rstrip()
+        if lower is None:
+            return middle if upper is None else f"{middle} (at most {high})"
+        return f"{middle} (at least {low})" if upper is None else f"{middle} ({low} to {high})"
+
+    def _written(self, value: float, decimals: int, *, trim: bool = False) -> str:
+        value *= self.scale
+        if value and not 1e-7 <= abs(value) < 1e15:
+            return f"{value:.3g}".replace("-", "−") + self.suffix
+        text = f"{round(value, decimals) + 0.0:,.{max(decimals, 0)}f}".replace("-", "−")
+        return (text.rstrip("0").rstrip(".") if trim and "." in text else text) + self.suffix
+
+
+class _Percent(Form):
+    def __call__(self, value: float) -> str:
+        """19.0%, 3.8% or 0.063%."""
+        return self._written(value, 0 if value in (0, 1) else max(_decimals(100 * value, 2), 1))
+
+    def _written(self, value: float, decimals: int, *, trim: bool = False) -> str:
+        if 0.9 < value < 1:  # what falls short of certain must not look it
+            decimals = max(decimals, _decimals(100 * (1 - value), 1))
+        return super()._written(value, 0 if value in (0, 1) else max(decimals, 0))
+
+
+class _Clock(Form):
+    def __call__(self, value: float) -> str:
+        return self._written(value, 0 if value == round(value) else 2)
+
+    def _written(self, value: float, decimals: int, *, trim: bool = False) -> str:
+        decimals = min(max(decimals, 0), 6)
+        minutes, seconds = divmod(round(abs(value), decimals), 60)
+        hours, minutes = divmod(int(minutes), 60)
+        lead = f"{hours}:{minutes:02}" if hours else str(minutes)
+        return f"{'−' * (value < 0)}{lead}:{seconds:0{decimals + 2 + bool(decimals)}.{decimals}f}"
+
+
+class _PValue(Form):
+    def __call__(self, value: float) -> str:
+        return p_value(value).removeprefix("p ").removeprefix("= ")
+
+
+PLAIN = Form()
+PERCENT = _Percent(100, "%")
+POINTS = Form(100)  # a difference of shares, in percentage points
+CLOCK = _Clock()  # seconds, as 1:23.45
+P_VALUE = _PValue()
+
+
+def _decimals(value: float, digits: int, *, whole: bool = True) -> int:
+    """The decimal places that give this many significant digits; at least 0 if `whole`."""
+    places = digits - 1 - math.floor(math.log10(abs(value))) if value else 0
+    return max(places, 0) if whole else places

@@ -68,10 +68,13 @@ def tally(data: Any, *, seed: int = 2011, **settings: Any) -> Any:
             cause=columns.get("cause"),
             resolution=dataset.get("resolution"),
             min_score=dataset.get("min_score"),
+            better=dataset["better"],
             seed=seed,
         )
     unnamed = pl.col("file").str.strip_prefix(f"{scratch}/")
-    return dataclasses.replace(tallies, extremes=tallies.extremes.with_columns(unnamed))
+    return dataclasses.replace(
+        tallies, baseline=dataset["baseline"], extremes=tallies.extremes.with_columns(unnamed)
+    )
 
 
 def _as_frame(data: Any, only_column: str) -> pl.DataFrame:

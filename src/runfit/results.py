@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from runfit.formatting import number
+from runfit.formatting import CLOCK, PLAIN, Form
 
 Tables = dict[str, pl.DataFrame]
 
@@ -27,15 +27,30 @@ class Results:
     groupings: list[str] = field(default_factory=list)  # the cause column, if any, is the last
     cause: str | None = None
     has_players: bool = False
+    roles: list[str] = field(default_factory=list)  # the column roles that the config sets
+    lower_is_better: bool = False
+    self_reported: bool = False
 
     def label(self, column: str) -> str:
         """What the user calls a grouping, or `score`."""
         return self.labels.get(column, column)
 
-    def amount(self, score: float) -> str:
-        """A score with its unit."""
-        return f"{number(score)} {self.unit}".rstrip()
+    @property
+    def score_form(self) -> Form:
+        """Clock times if the scores were written so."""
+        ingest = self.tables.get("ingest", pl.DataFrame())
+        return CLOCK if "clock_times" in ingest and ingest["clock_times"].sum() else PLAIN
+
+    def amount(self, score: float, lower: float | None = None, upper: float | None = None) -> str:
+        """A score with its unit, and its interval if it has one."""
+        form = self.score_form
+        return form.ranged(score, lower, upper, "" if form is CLOCK else self.unit)
+
+    def groups(self, grouping: str) -> list[str]:
+        """A grouping's labels, the largest group first."""
+        return self.tables["group_sizes"].filter(grouping=grouping)["group"].to_list()
 
     @property
     def score_axis(self) -> str:
-        return self.label("score") + (f" ({self.unit})" if self.unit else "")
+        shown = self.unit and self.score_form is not CLOCK
+        return self.label("score") + (f" ({self.unit})" if shown else "")

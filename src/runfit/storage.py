@@ -61,14 +61,14 @@ class StoredTables(Mapping[str, pl.DataFrame]):
 
 
 def write_tallies(tallies: Any, folder: Path) -> None:
-    """Store a dataclass of frames and plain values."""
+    """Store a dataclass of frames and plain values. Lazy frames are lazy again when read."""
     folder.mkdir()
     plain = {}
     for field in dataclasses.fields(tallies):
-        if isinstance(value := getattr(tallies, field.name), pl.DataFrame):
+        if isinstance(value := getattr(tallies, field.name), pl.DataFrame | pl.LazyFrame):
             with (folder / f"{field.name}.parquet").open("wb") as stream:
                 # Every analysis reads these, so speed counts for more than size.
-                value.rechunk().write_parquet(stream, compression="lz4", statistics=False)
+                value.lazy().collect().write_parquet(stream, compression="lz4", statistics=False)
         else:
             plain[field.name] = value
     facts = [type(tallies).__module__, type(tallies).__name__, plain]
@@ -78,8 +78,11 @@ def write_tallies(tallies: Any, folder: Path) -> None:
 def read_tallies(folder: Path) -> Any:
     module, name, plain = json.loads((folder / "facts.json").read_bytes())
     kind = getattr(importlib.import_module(module), name)
-    stored = [field.name for field in dataclasses.fields(kind) if field.name not in plain]
-    return kind(**plain, **{each: read_table(folder / f"{each}.parquet") for each in stored})
+    for field in dataclasses.fields(kind):
+        if field.name not in plain:
+            rows = scan_parts([folder / f"{field.name}.parquet"])
+            plain[field.name] = rows if field.type is pl.LazyFrame else rows.collect()
+    return kind(**plain)
 
 
 def scan_rows(folder: Path) -> pl.LazyFrame:

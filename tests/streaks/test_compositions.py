@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from streak_support import arrangements
 
-from runfit.streaks.compositions import Blocks, log_falling
+from runfit.inference.compositions import Blocks, log_falling
 
 
 @pytest.mark.parametrize("top", [7, 1_003, 10**6, 10**12])

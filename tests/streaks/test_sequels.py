@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from streak_support import arrangements, difference
 
-from runfit.streaks import sequels
-from runfit.streaks.sequels import difference_bias, exact_test
+from runfit.analyses.streaks import sequels
+from runfit.analyses.streaks.sequels import difference_bias, exact_test
 
 
 def expected_share(attempts, k, chance):

@@ -5,7 +5,12 @@ import pytest
 from scipy import stats
 from streak_support import arrangements, count_sequels
 
-from runfit.streaks.shuffles import Sessions, differences, draw_sequels, shuffled_differences
+from runfit.analyses.streaks.shuffles import (
+    Sessions,
+    differences,
+    draw_sequels,
+    shuffled_differences,
+)
 
 
 @pytest.mark.parametrize(("hits", "misses"), [(6, 5), (9, 1), (1, 4), (5, 0), (0, 1)])

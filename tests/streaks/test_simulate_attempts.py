@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from examples.simulated.make_shots import make_shots
-from runfit.streaks.simulate import list_streaks, simulate_attempts
+from runfit.analyses.streaks.simulate import list_streaks, simulate_attempts
 
 
 def test_the_rate_and_the_hot_hand_are_as_asked():

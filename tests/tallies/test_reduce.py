@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import tally_of
 
-from runfit.scores.tally import common_step
+from runfit.inference.tally import common_step
 from runfit.tallies import cells, sampling
 
 

@@ -1,1 +1,1 @@
-"""One function per rule: labelled tallies in, tidy tables out."""
+"""One folder per topic: its declaration, statistics, findings, figures and sections."""

@@ -71,15 +71,6 @@ class Plan:
     def collect_job(self, name: str) -> Settings:
         return {"parsing": self.parsing(name), **self.pick(name, "max_rejected")}
 
-    def presentation(self, name: str) -> Settings:
-        dataset = self.datasets[name]
-        return self.pick(name, "kind", "description", "simulated", "unit", "labels") | {
-            "title": dataset.get("title", name),
-            "groupings": groupings(dataset),
-            "cause": dataset["columns"].get("cause"),
-            "has_players": "player" in dataset["columns"],
-        }
-
     def manifest(self, name: str) -> Settings:
         """All that decides a data set's results."""
         dataset = self.datasets[name]
@@ -98,6 +89,19 @@ class Plan:
     def _sources(self, name: str) -> list[Settings]:
         batches = self.found[name]["batches"].values()
         return sorted((each for part in batches for each in part), key=lambda each: each["path"])
+
+
+def presentation(dataset: Settings) -> Settings:
+    """The fields of `Results`."""
+    keys = ("kind", "description", "simulated", "unit", "labels", "self_reported")
+    return {key: dataset[key] for key in keys} | {
+        "title": dataset.get("title", dataset["name"]),
+        "groupings": groupings(dataset),
+        "cause": dataset["columns"].get("cause"),
+        "has_players": "player" in dataset["columns"],
+        "roles": list(dataset["columns"]),
+        "lower_is_better": dataset["better"] == "lower",
+    }
 
 
 def _look_for_files(dataset: Settings) -> Settings:

@@ -4,7 +4,7 @@ import datetime
 from dataclasses import dataclass
 from typing import Any
 
-from runfit.formatting import number, percent
+from runfit.formatting import PLAIN, Form
 
 
 @dataclass(frozen=True)
@@ -13,17 +13,18 @@ class Cell:
     value: float | None = None
 
 
-def cell(value: Any, as_percent: bool) -> Cell:
+def cell(value: Any, form: Form) -> Cell:
     match value:
-        case None:
+        case None | {"estimate": None}:
             return Cell("–")
         case bool():
             return Cell("yes" if value else "no")
-        case int():
+        case dict():
+            return Cell(form.ranged(**value), value["estimate"])
+        case int() if form is PLAIN:
             return Cell(f"{value:,}", value)
-        case float():
-            text = percent(value) if as_percent else number(value)
-            return Cell(text.replace("-", "−"), value)
+        case int() | float():
+            return Cell(form(value), value)
         case datetime.datetime():
             return Cell(f"{value:%Y-%m-%d %H:%M}")
     return Cell(str(value))

@@ -23,7 +23,7 @@ def render_report(
     figures = json.loads((folder / "figures" / CAPTIONS).read_bytes())
     for figure in figures:
         figure["source"] = _data_url(folder / "figures" / figure["file"], "image/svg+xml")
-    offered = {each.table for section in sections for each in section.listings if each.table}
+    offered = {each.name for section in sections for each in section.listings} & set(results.tables)
     return render(
         "report.html",
         results=results,

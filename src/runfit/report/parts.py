@@ -1,9 +1,12 @@
 """What a section of the report is made of. All text here is plain, and escaped on the page."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 import polars as pl
 
+from runfit.formatting import PERCENT, PLAIN, Form
 from runfit.report.cells import Cell, cell
 
 _MOST_ROWS = 200
@@ -11,36 +14,53 @@ _MOST_ROWS = 200
 INTERVAL = {"95% from": "lower", "to": "upper"}
 
 
+class Question(Enum):
+    """What a reader asks, in the order of the page."""
+
+    HOW_FAR = auto()
+    ABILITY = auto()
+    LEVELS = auto()
+    WHAT_CHANGED = auto()
+    WHAT_ENDS = auto()
+    STREAKS = auto()
+    TIME = auto()
+    SUSPECTS = auto()
+    DATA = auto()
+    STATISTICS = auto()  # the part for statisticians
+
+
+def ranged(estimate: str = "estimate", lower: str = "lower", upper: str = "upper") -> pl.Expr:
+    """A column of a listing that shows an estimate with its interval, as `Form.ranged` does."""
+    return pl.struct(estimate=estimate, lower=lower, upper=upper)
+
+
 @dataclass(frozen=True)
 class Listing:
-    """A sortable table on the page.
-
-    Column names are the headings. Numbers are formatted on the page, and those in `percent`
-    columns as percentages. Only the leading rows are shown; the download has them all.
-    """
+    """A table on the page, whose column names are its headings. Its download is these rows."""
 
     title: str
-    table: str | None  # the table offered as the CSV download
+    name: str  # what a finding calls it; no other listing or chart of the report has it
     rows: pl.DataFrame
-    percent: tuple[str, ...] = ()
+    forms: Mapping[str, Form] = field(default_factory=dict)  # by heading; PLAIN otherwise
 
     @property
     def numeric(self) -> list[bool]:
-        return [kind.is_numeric() for kind in self.rows.dtypes]
+        return [kind.is_numeric() or kind.is_nested() for kind in self.rows.dtypes]
 
     def cells(self) -> list[list[Cell]]:
+        forms = dict.fromkeys(self.forms, PERCENT) if isinstance(self.forms, tuple) else self.forms
         return [
-            [cell(value, heading in self.percent) for heading, value in row.items()]
+            [cell(value, forms.get(heading, PLAIN)) for heading, value in row.items()]
             for row in self.rows.head(_MOST_ROWS).iter_rows(named=True)
         ]
 
 
 @dataclass(frozen=True)
 class Section:
-    id: str
+    id: str  # what its charts call it
     title: str
-    # Sentences for the top of the report, with their uncertainty. Each links to this section.
     findings: list[str] = field(default_factory=list)
     paragraphs: list[str] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)
     method: str = ""  # a few sentences for the methods at the end
+    question: Question = Question.STATISTICS

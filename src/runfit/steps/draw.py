@@ -8,9 +8,9 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from runfit.figures.catalogue import all_charts
-from runfit.figures.style import Chart
+from runfit.analyses.catalogue import providers
 from runfit.files import CAPTIONS, slug
+from runfit.report.style import Chart
 from runfit.results import Results
 from runfit.storage import StoredTables
 
@@ -34,11 +34,19 @@ def _draw(
 ) -> list[dict[str, str]]:
     # The viewer's fonts draw the text, so it does not matter which letters Matplotlib's lack.
     warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-    charts = list(all_charts(Results(StoredTables(inputs), **presentation)))
+    results = Results(StoredTables(inputs), **presentation)
+    makers = providers("figures", "charts", results.tables)
+    charts = [chart for make in makers for chart in make(results)]
     for chart in charts[share]:
-        chart.draw().savefig(folder / _file(chart), metadata={"Date": None, "Creator": None})
+        chart.figure().savefig(folder / _file(chart), metadata={"Date": None, "Creator": None})
     return [
-        {"file": _file(each), "section": each.section, "title": each.title, "caption": each.caption}
+        {
+            "name": each.name,
+            "file": _file(each),
+            "section": each.section,
+            "title": each.title,
+            "caption": each.caption,
+        }
         for each in charts
     ]
 

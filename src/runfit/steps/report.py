@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from runfit.analyses.catalogue import providers
 from runfit.files import sha256
-from runfit.report.catalogue import all_sections
 from runfit.report.page import render_report
 from runfit.results import Results
 from runfit.storage import StoredTables
@@ -24,7 +24,8 @@ def run(
     page, record = outputs
     build = json.loads(Path(manifest).read_bytes())
     results = Results(StoredTables(tables), **presentation)
-    sections = all_sections(results)
+    writers = providers("section", "sections", results.tables)
+    sections = [section for write in writers for section in write(results)]
     page.write_text(render_report(results, sections, page.parent, build), encoding="utf-8")
     for name in json.loads(Path(optional).read_bytes()):
         tables[0].with_name(name).unlink(missing_ok=True)
@@ -33,7 +34,7 @@ def run(
         "title": results.title,
         "simulated": results.simulated,
         "rows": int(results.tables["ingest"]["rows_kept"].sum()),
-        "findings": [finding for section in sections for finding in section.findings],
+        "findings": results.tables["findings"]["text"].to_list(),
     }
     files = {path.relative_to(page.parent).as_posix(): sha256(path) for path in products}
     record.write_text(json.dumps({**build, "summary": summary, "files": files}, indent=1))

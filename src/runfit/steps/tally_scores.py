@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from runfit.storage import read_table, write_tallies
+from runfit.storage import read_table, scan_rows, write_tallies
 from runfit.tallies.checkpoint import count_parts
 from runfit.tallies.ledger import Ledger
 from runfit.tallies.reduce import tallies_from
@@ -22,4 +22,4 @@ def run(
     data, parts = inputs
     cache = outputs[0].with_name("counted")
     ledger = count_parts(Ledger(groups, cause, seed), data, read_table(parts), cache, counter)
-    write_tallies(tallies_from(ledger, **settings), outputs[0])
+    write_tallies(tallies_from(ledger, scan_rows(data), **settings), outputs[0])

@@ -9,6 +9,7 @@ import polars as pl
 
 from runfit.arrays import Floats
 from runfit.labels import ALL
+from runfit.ordering import natural_order
 from runfit.tallies.merging import LABEL_BITS, merge
 
 MOST_SCORES = 10_000
@@ -69,7 +70,7 @@ def stack(cells: dict[str, pl.DataFrame]) -> pl.DataFrame:
 
 def _in_order(cells: pl.DataFrame) -> pl.DataFrame:
     # Numbers sort several times faster than text.
-    return cells.sort(pl.col("group").cast(pl.Enum(cells["group"].unique().sort())), "cell")
+    return cells.sort(pl.col("group").cast(pl.Enum(natural_order(cells["group"].unique()))), "cell")
 
 
 def moments(cells: pl.DataFrame) -> pl.DataFrame:

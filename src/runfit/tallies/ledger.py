@@ -47,7 +47,7 @@ class Ledger:
 
 def add_runs(ledger: Ledger, runs: pl.LazyFrame) -> Ledger:
     """Count the rows that come next, laid out as ingest writes them."""
-    rows = _labelled(runs, ledger.columns)
+    rows = labelled(runs, ledger.columns)
     count = rows.select(pl.len()).collect().item()
     most = SLICE_ROWS // max(len(ledger.labels), 2)
     for start in range(0, count, most):
@@ -97,7 +97,7 @@ def _count_groupings(
     return {name: cells.count_cells(rows, by, n, share(old, name)) for name, by in labels.items()}
 
 
-def _labelled(runs: pl.LazyFrame, columns: dict[str, str]) -> pl.LazyFrame:
+def labelled(runs: pl.LazyFrame, columns: dict[str, str]) -> pl.LazyFrame:
     names = runs.collect_schema().names()
     own = [name for name in ("file", "line", "player", "time", *cells.FLAGS) if name in names]
     # By position, since Polars takes some names for patterns.

@@ -6,8 +6,8 @@ import polars as pl
 from runfit.arrays import Bools, Ints
 from runfit.errors import InputError
 from runfit.formatting import counted, number
+from runfit.inference.compositions import Blocks
 from runfit.labels import ALL, MISSING
-from runfit.streaks.compositions import Blocks
 from runfit.tallies.streaks import DEPTHS, SEQUELS, StreakTallies
 
 # Zeros fit a convention when they are this near to its count, in standard deviations or as a

@@ -1,13 +1,15 @@
 """What the analyses of scores are given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from datetime import date
 
 import polars as pl
 
 from runfit.errors import InputError
+from runfit.inference.panel import Panel
+from runfit.inference.tally import Tally
 from runfit.labels import ALL
-from runfit.scores.repeats import Panel
-from runfit.scores.tally import Tally
+from runfit.tallies.cells import moments
 
 
 def label_column(grouping: str) -> str:
@@ -39,10 +41,61 @@ class ScoreTallies:
     crossed: pl.DataFrame
     # day, cause (`all` without one), runs, total, total_squares; empty without a time
     days: pl.DataFrame
-    # file, line, score, censored, won and the label columns of the highest runs, highest first
+    # file, line, score, censored, won and the label columns of the 200 highest runs, highest
+    # first; or of the lowest, lowest first, where `lower_is_better`
     extremes: pl.DataFrame
-    # player, pair_weight, score, censored, won, time (if any) and the label columns; see `Panel`
+    # player, pair_weight, ticket, score, censored, won, time (if any) and the label columns
     sample: pl.DataFrame
+    # Every run up to MOST_RUNS, and past that whole players, in the order of the files: player
+    # (numbered from 0; a run without one is a player of its own), number (1 for the
+    # player's first run, by time where there is one), score, censored, won, day (if there is a
+    # time), and the label columns, as Enums in order of label.
+    runs: pl.LazyFrame
+    named_players: int | None
+    lower_is_better: bool = False
+    baseline: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def overview(self) -> tuple[int, int | None, date | None, date | None]:
+        first, last = self.days.select(first=pl.col("day").min(), last=pl.col("day").max()).row(0)
+        return self.moments["n"][0], self.named_players, first, last
+
+    @property
+    def group_sizes(self) -> pl.DataFrame:
+        return self.moments.filter(pl.col("grouping") != ALL)
+
+    def runs_of_some_players(self, most: int) -> pl.LazyFrame:
+        """`runs`, cut to about this many by a seeded draw of whole players."""
+        share = most / self.runs.select(pl.len()).collect().item()
+        return (
+            self.runs if share >= 1 else self.runs.filter(pl.col("player").hash() / 2.0**64 < share)
+        )
+
+    def one_run_per_player(self, grouping: str = ALL) -> pl.DataFrame:
+        """The rows of `sample` that exact tests use: a seeded one for each player in each group.
+
+        Data of one player describe that player, and keep every run.
+        """
+        if self.sample["player"].n_unique() == 1:
+            return self.sample
+        within = ["player"] if grouping == ALL else ["player", label_column(grouping)]
+        return self.sample.filter(pl.col("ticket") == pl.col("ticket").min().over(within))
+
+    def within(self, lowest: float, highest: float) -> "ScoreTallies":
+        """Without the runs whose scores lie outside, save in `crossed` and `days`."""
+        inside = pl.col("score").is_between(lowest, highest)
+        counts = self.counts.filter(inside)
+        if counts.height == self.counts.height:
+            return self
+        return replace(
+            self,
+            counts=counts,
+            solo=self.solo.filter(inside),
+            moments=moments(counts.with_columns(low="score", high="score")),
+            extremes=self.extremes.filter(inside),
+            sample=self.sample.filter(inside),
+            runs=self.runs.filter(inside),
+        )
 
     def moments_of(self, grouping: str) -> pl.DataFrame:
         """A grouping's rows of `moments`, in order of label."""

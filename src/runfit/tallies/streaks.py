@@ -1,6 +1,7 @@
 """What the analyses of streaks and attempts are given."""
 
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -40,6 +41,29 @@ class StreakTallies:
     # player, excess, unfinished, streaks: a list as recorded, if any streak was joined to another
     unjoined: pl.DataFrame
     interrupted: int  # players who went on after an unfinished streak
+
+    @property
+    def groupings(self) -> list[str]:
+        return []
+
+    @property
+    def group_sizes(self) -> pl.DataFrame:
+        return pl.DataFrame(schema={"grouping": str, "group": str, "n": int})
+
+    @property
+    def overview(self) -> tuple[int, int | None, date | None, date | None]:
+        """The rows, the named players, and the first and last day."""
+        counted = (
+            pl.col("hits") + pl.col("misses")
+            if self.kind == "attempts"
+            else pl.col("misses") + pl.col("unfinished")
+        )
+        return (
+            self.players.select(counted.sum()).item(),
+            self.players.height if self.has_players else None,
+            None,
+            None,
+        )
 
     @property
     def shortest(self) -> int:

@@ -5,10 +5,11 @@ import os
 import re
 import sys
 
+from runfit.analyses.catalogue import ANALYSES, analyses_for
 from runfit.errors import InputError
 from runfit.planning import state
-from runfit.planning.plan import Plan
-from runfit.planning.versions import code_digest
+from runfit.planning.plan import Plan, presentation
+from runfit.planning.versions import versions
 
 try:
     plan = Plan(config, on_node=workflow.remote_exec)
@@ -45,24 +46,28 @@ def inside(path):
     return f"{OUTPUT}/{{dataset}}/{path}"
 
 
-def table(name):
-    return inside(f"tables/{name}.parquet")
-
-
 def tables(*names):
     return [inside(f"tables/{name}.{form}") for name in names for form in ("parquet", "csv")]
 
 
-def parts(model, *names):
-    """One grouping's share of some tables."""
-    return [inside(f"work/{model}/{{grouping}}/{name}.parquet") for name in names]
+def inputs_of(name):
+    """The tallies, and the tables that an analysis is declared to read."""
+    return [TALLIES, *(inside(f"tables/{each.name}.parquet") for each in ANALYSES[name].reads)]
+
+
+def outputs_of(name):
+    """An analysis's declared tables, or one grouping's share of them."""
+    names = [each.name for each in ANALYSES[name].tables]
+    if ANALYSES[name].per_grouping:
+        return [inside(f"work/{name}/{{grouping}}/{each}.parquet") for each in names]
+    return tables(*names)
 
 
 def logged(name):
     return inside(f"logs/{name}.log")
 
 
-def step(name, settings=lambda wildcards: {}, code=()):
+def step(name, settings=lambda wildcards: {}):
     """A job's one param: its step, data set and settings, and a digest of the code that it runs."""
 
     def job(wildcards):
@@ -70,23 +75,26 @@ def step(name, settings=lambda wildcards: {}, code=()):
             name,
             wildcards.get("dataset", "the index"),
             json.dumps(settings(wildcards)),
-            code_digest("runfit.steps.__main__", f"runfit.steps.{name}", *code),
+            versions()["code"],
         )
 
     return job
 
 
-def analysis(function, *keys):
-    """The step that calls `module:function` of runfit.analyses with these settings."""
+def analysis(name):
+    """The step that calls an analysis with its declared settings."""
 
     def settings(wildcards):
-        chosen = {"function": function, **plan.pick(wildcards.dataset, *keys)}
-        if "grouping" in wildcards.keys():
+        chosen = {"analysis": name, **plan.pick(wildcards.dataset, *ANALYSES[name].settings)}
+        if ANALYSES[name].per_grouping:
             chosen["grouping"] = plan.groupings(wildcards.dataset)[wildcards.grouping]
         return chosen
 
-    home = function.partition(":")[0]
-    return step("analyse", settings, code=[f"runfit.analyses.{home}"])
+    return step("analyse", settings)
+
+
+def presented(wildcards):
+    return presentation(plan.datasets[wildcards.dataset])
 
 
 def dataset_threads(wildcards):
@@ -100,53 +108,31 @@ def batch_lists(wildcards):
 
 def tally_settings(wildcards):
     name = wildcards.dataset
-    settings = plan.pick(name, "groups", "resolution", "min_score", "seed")
+    settings = plan.pick(name, "groups", "resolution", "min_score", "better", "seed")
     return settings | {
         "cause": plan.datasets[name]["columns"].get("cause"),
-        "counter": code_digest("runfit.tallies.checkpoint"),
+        "counter": versions()["code"],
     }
 
 
 def group_parts(wildcards):
     name = wildcards.dataset
-    whole, *compared = plan.groupings(name)
-    paths = expand(rules.fit_pooled.output, dataset=name, grouping=[whole, *compared])
-    if plan.datasets[name]["published"]:
-        paths += expand(rules.fit_published.output, dataset=name, grouping=compared)
-    return paths
+    _, *compared = plan.groupings(name)
+    return [
+        path
+        for each in analyses_for(plan.datasets[name])
+        if each.per_grouping
+        for path in expand(outputs_of(each.name), dataset=name, grouping=each.groupings(compared))
+    ]
 
 
-def table_files(dataset):
-    """Each table's file name, and whether the table applies to the data set."""
-    kind = dataset["kind"]
-    applies = {
-        rules.collect_rows: True,
-        rules.fit_gamma: kind == "scores",
-        rules.rank_families: kind == "scores",
-        rules.check_fit: kind == "scores",
-        rules.fit_tail: kind == "scores",
-        rules.gather_groups: kind == "scores",
-        rules.vary_priors: kind == "scores",
-        rules.estimate_causes: kind == "scores",
-        rules.trace_difficulty: kind == "scores",
-        rules.fit_obstacles: kind == "scores",
-        rules.find_trends: "time" in dataset["columns"],
-        rules.estimate_ability: kind != "scores",
-        rules.check_geometric: kind != "scores",
-        rules.judge_longest: kind != "scores",
-        rules.measure_hot_hand: kind == "attempts",
-    }
-    return {
-        path.rpartition("/")[2]: wanted
-        for each, wanted in applies.items()
-        for path in each.output
-        if path.startswith(inside("tables/"))
-    }
+def table_names(analyses):
+    return ["ingest", "rejected", *{table.name: 0 for each in analyses for table in each.tables}]
 
 
-def wanted_files(name):
-    files = table_files(plan.datasets[name])
-    return [f"{OUTPUT}/{name}/tables/{file}" for file, wanted in files.items() if wanted]
+def wanted_files(name, *more):
+    names = table_names(analyses_for(plan.datasets[name]))
+    return expand(tables(*names, *more), dataset=name)
 
 
 def wanted_tables(wildcards):
@@ -156,14 +142,16 @@ def wanted_tables(wildcards):
 def result_files(name):
     """Named as targets, so that one which has been deleted is built again."""
     others = [f"{OUTPUT}/{name}/{part}" for part in ("data", "figures", "report.html")]
-    return [*wanted_files(name), *others]
+    return [*wanted_files(name, "findings"), *others]
 
 
 def report_settings(wildcards):
     name = wildcards.dataset
-    files = table_files(plan.datasets[name])
+    others = set(table_names(ANALYSES.values())) - set(
+        table_names(analyses_for(plan.datasets[name]))
+    )
     return {
         "manifest": state.stash(plan.manifest(name)),
-        "optional": state.stash([file for file, wanted in files.items() if not wanted]),
-        **plan.presentation(name),
+        "optional": state.stash([os.path.basename(path) for path in tables(*sorted(others))]),
+        **presented(wildcards),
     }

@@ -69,3 +69,17 @@ rule tally_streaks:
         ),
     shell:
         RUN
+
+
+rule describe_data:
+    """Count the rows, players and groups."""
+    input:
+        inputs_of("describe_data"),
+    output:
+        outputs_of("describe_data"),
+    log:
+        logged("describe_data"),
+    params:
+        job=analysis("describe_data"),
+    shell:
+        RUN

@@ -1,4 +1,18 @@
-# From tables to figures and pages.
+# From tables to findings, figures and pages.
+
+
+rule write_findings:
+    """Decide, once, what the tables show."""
+    input:
+        wanted_tables,
+    output:
+        tables("findings"),
+    log:
+        logged("write_findings"),
+    params:
+        job=step("conclude", presented),
+    shell:
+        RUN
 
 
 rule draw_figures:
@@ -11,7 +25,7 @@ rule draw_figures:
         logged("draw_figures"),
     threads: 2
     params:
-        job=step("draw", lambda wildcards: plan.presentation(wildcards.dataset)),
+        job=step("draw", presented),
     shell:
         RUN
 
@@ -20,7 +34,7 @@ rule write_report:
     """Write one self-contained page, and the manifest that vouches for the data set's results."""
     input:
         inside("figures"),
-        lambda wildcards: wanted_files(wildcards.dataset),
+        lambda wildcards: wanted_files(wildcards.dataset, "findings"),
     output:
         report(inside("report.html"), category="{dataset}"),
         inside("manifest.json"),

@@ -4,13 +4,13 @@
 rule fit_gamma:
     """The exact posterior of one gamma for all scores."""
     input:
-        TALLIES,
+        inputs_of("fit_gamma"),
     output:
-        tables("gamma"),
+        outputs_of("fit_gamma"),
     log:
         logged("fit_gamma"),
     params:
-        job=analysis("gamma:fit_gamma"),
+        job=analysis("fit_gamma"),
     shell:
         RUN
 
@@ -18,22 +18,14 @@ rule fit_gamma:
 rule rank_families:
     """Fit and rank every family, the Poisson among them, and give percentiles."""
     input:
-        TALLIES,
+        inputs_of("rank_families"),
     output:
-        tables(
-            "families",
-            "family_parameters",
-            "percentiles",
-            "distribution_runs",
-            "distribution_bins",
-            "distribution_reach",
-            "distribution_quantiles",
-        ),
+        outputs_of("rank_families"),
     log:
         logged("rank_families"),
     priority: 1
     params:
-        job=analysis("families:rank_families"),
+        job=analysis("rank_families"),
     shell:
         RUN
 
@@ -41,15 +33,14 @@ rule rank_families:
 rule check_fit:
     """Test the gamma and the best family by refitted simulation, overall and per group."""
     input:
-        TALLIES,
-        table("families"),
+        inputs_of("check_fit"),
     output:
-        tables("goodness_of_fit"),
+        outputs_of("check_fit"),
     log:
         logged("check_fit"),
     priority: 1
     params:
-        job=analysis("goodness_of_fit:check_fit", "test_samples", "seed"),
+        job=analysis("check_fit"),
     shell:
         RUN
 
@@ -57,13 +48,13 @@ rule check_fit:
 rule fit_tail:
     """Fit the tail, and judge the highest scores against it."""
     input:
-        TALLIES,
+        inputs_of("fit_tail"),
     output:
-        tables("tail", "outliers"),
+        outputs_of("fit_tail"),
     log:
         logged("fit_tail"),
     params:
-        job=analysis("tail:fit_tail", "tail_threshold", "seed"),
+        job=analysis("fit_tail"),
     shell:
         RUN
 
@@ -71,13 +62,13 @@ rule fit_tail:
 rule fit_published:
     """White's hierarchy for one grouping, as he wrote it."""
     input:
-        TALLIES,
+        inputs_of("fit_published"),
     output:
-        parts("published", "groups"),
+        outputs_of("fit_published"),
     log:
         logged("fit_published.{grouping}"),
     params:
-        job=analysis("published:fit_published", "seed"),
+        job=analysis("fit_published"),
     shell:
         RUN
 
@@ -85,13 +76,13 @@ rule fit_published:
 rule fit_pooled:
     """The default model for one grouping, and its contrasts."""
     input:
-        TALLIES,
+        inputs_of("fit_pooled"),
     output:
-        parts("pooled", "groups", "contrasts", "median_contrasts", "group_runs"),
+        outputs_of("fit_pooled"),
     log:
         logged("fit_pooled.{grouping}"),
     params:
-        job=analysis("pooled:fit_pooled", "seed"),
+        job=analysis("fit_pooled"),
     shell:
         RUN
 
@@ -101,7 +92,7 @@ rule gather_groups:
     input:
         group_parts,
     output:
-        tables("groups", "contrasts", "median_contrasts", "group_runs"),
+        tables(*(each.name for each in ANALYSES["fit_pooled"].tables)),
     log:
         logged("gather_groups"),
     params:
@@ -113,14 +104,14 @@ rule gather_groups:
 rule vary_priors:
     """Refit the group models under wider and narrower priors."""
     input:
-        TALLIES,
+        inputs_of("vary_priors"),
     output:
-        tables("prior_sensitivity"),
+        outputs_of("vary_priors"),
     log:
         logged("vary_priors"),
     priority: 1
     params:
-        job=analysis("priors:vary_priors", "published", "seed"),
+        job=analysis("vary_priors"),
     shell:
         RUN
 
@@ -128,13 +119,13 @@ rule vary_priors:
 rule estimate_causes:
     """Shares of causes and wins, overall and per group."""
     input:
-        TALLIES,
+        inputs_of("estimate_causes"),
     output:
-        tables("causes", "causes_by_group", "cause_tests", "wins", "win_tests"),
+        outputs_of("estimate_causes"),
     log:
         logged("estimate_causes"),
     params:
-        job=analysis("causes:estimate_causes", "seed"),
+        job=analysis("estimate_causes"),
     shell:
         RUN
 
@@ -142,13 +133,13 @@ rule estimate_causes:
 rule trace_difficulty:
     """Survival, hazard and incidence curves, and stretches of high risk."""
     input:
-        TALLIES,
+        inputs_of("trace_difficulty"),
     output:
-        tables("survival", "incidence", "hazard", "spikes"),
+        outputs_of("trace_difficulty"),
     log:
         logged("trace_difficulty"),
     params:
-        job=analysis("difficulty:trace_difficulty"),
+        job=analysis("trace_difficulty"),
     shell:
         RUN
 
@@ -156,22 +147,14 @@ rule trace_difficulty:
 rule fit_obstacles:
     """Fit the obstacle process and its extensions."""
     input:
-        TALLIES,
+        inputs_of("fit_obstacles"),
     output:
-        tables(
-            "obstacles",
-            "obstacle_peaks",
-            "obstacle_profile",
-            "obstacle_models",
-            "obstacle_risk",
-            "cause_independence",
-            "encounters",
-        ),
+        outputs_of("fit_obstacles"),
     log:
         logged("fit_obstacles"),
     priority: 1
     params:
-        job=analysis("obstacles:fit_obstacles", "obstacle_frequencies", "seed"),
+        job=analysis("fit_obstacles"),
     shell:
         RUN
 
@@ -179,12 +162,12 @@ rule fit_obstacles:
 rule find_trends:
     """Means and cause shares over time, and their shifts."""
     input:
-        TALLIES,
+        inputs_of("find_trends"),
     output:
-        tables("trend", "trend_causes", "shifts", "trend_span"),
+        outputs_of("find_trends"),
     log:
         logged("find_trends"),
     params:
-        job=analysis("trends:find_trends"),
+        job=analysis("find_trends"),
     shell:
         RUN

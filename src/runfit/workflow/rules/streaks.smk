@@ -4,13 +4,13 @@
 rule estimate_ability:
     """Each player's chance of success, separate and pooled."""
     input:
-        TALLIES,
+        inputs_of("estimate_ability"),
     output:
-        tables("ability", "ability_spread", "streak_information", "streak_recording"),
+        outputs_of("estimate_ability"),
     log:
         logged("estimate_ability"),
     params:
-        job=analysis("ability:estimate_ability", "prior"),
+        job=analysis("estimate_ability"),
     shell:
         RUN
 
@@ -18,13 +18,13 @@ rule estimate_ability:
 rule check_geometric:
     """Test the lengths against the geometric law."""
     input:
-        TALLIES,
+        inputs_of("check_geometric"),
     output:
-        tables("streak_lengths", "geometric_test"),
+        outputs_of("check_geometric"),
     log:
         logged("check_geometric"),
     params:
-        job=analysis("geometric:check_geometric", "seed"),
+        job=analysis("check_geometric"),
     shell:
         RUN
 
@@ -32,15 +32,13 @@ rule check_geometric:
 rule judge_longest:
     """How surprising each longest run is, and the chance of a longer one."""
     input:
-        TALLIES,
+        inputs_of("judge_longest"),
     output:
-        tables(
-            "longest", "longest_distribution", "streak_forecast", "longest_ahead", "streak_reach"
-        ),
+        outputs_of("judge_longest"),
     log:
         logged("judge_longest"),
     params:
-        job=analysis("longest:judge_longest", "prior", "next_attempts", "target_length"),
+        job=analysis("judge_longest"),
     shell:
         RUN
 
@@ -48,12 +46,12 @@ rule judge_longest:
 rule measure_hot_hand:
     """Whether hits follow hits, corrected for the bias of short sequences."""
     input:
-        TALLIES,
+        inputs_of("measure_hot_hand"),
     output:
-        tables("hot_hand", "hot_hand_pooled"),
+        outputs_of("measure_hot_hand"),
     log:
         logged("measure_hot_hand"),
     params:
-        job=analysis("hot_hand:measure_hot_hand", "seed"),
+        job=analysis("measure_hot_hand"),
     shell:
         RUN

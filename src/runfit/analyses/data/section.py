@@ -1,0 +1,49 @@
+"""What became of every row."""
+
+import polars as pl
+
+from runfit.formatting import counted, listed
+from runfit.report.parts import Listing, Section
+from runfit.results import Results
+
+_FATES = {
+    "rows_rejected": "rejected as bad",
+    "rows_duplicate": "dropped as repeats",
+    "rows_filtered": "filtered out",
+}
+
+
+def section(results: Results) -> Section:
+    ingest, rejected = results.tables["ingest"], results.tables["rejected"]
+    totals = ingest.drop("file").sum().row(0, named=True)
+    lost = [f"{totals[column]:,} {fate}" for column, fate in _FATES.items() if totals[column]]
+    fates = listed([f"{totals['rows_kept']:,} kept", *lost]) if lost else "all kept"
+    rows, files = counted(totals["rows_read"], "row"), counted(ingest.height, "file")
+    paragraphs = [f"{rows} read from {files}: {fates}."]
+    if results.kind == "scores" and not results.has_players:
+        paragraphs.append(
+            "There is no player column, so runs count as independent. If the same people play "
+            "many times, the true uncertainty is wider than shown."
+        )
+    counts = ingest.select(
+        File="file",
+        Read="rows_read",
+        Kept="rows_kept",
+        Rejected="rows_rejected",
+        Repeats="rows_duplicate",
+        Filtered="rows_filtered",
+    )
+    listings = [Listing("Rows per file", "ingest", counts)]
+    if rejected.height:
+        bad = rejected.select(File="file", Line="line", Reason="reason")
+        if results.kind == "scores":
+            # A value that has slipped into the wrong column may be a player's name.
+            bad = bad.with_columns(pl.col("Reason").str.replace(r"(?s),? '.*'", ""))
+            paragraphs.append("The rejected values are in tables/rejected.csv, not on this page.")
+        offered = "bad_rows" if results.kind == "scores" else "rejected"
+        listings.append(Listing("Rejected rows", offered, bad))
+    return Section("quality", "Data quality", paragraphs=paragraphs, listings=listings)
+
+
+def sections(results: Results) -> list[Section]:
+    return [section(results)] if "ingest" in results.tables else []

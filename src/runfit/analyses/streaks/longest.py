@@ -1,0 +1,98 @@
+"""The longest streaks so far, and those to come."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from scipy.special import expit
+
+from runfit.analyses.streaks.longest_run import (
+    Records,
+    chance_of_streak,
+    longest_moments,
+    longest_possible,
+)
+from runfit.analyses.streaks.posterior import Betas
+from runfit.arrays import Ints
+from runfit.inference.multiplicity import holm
+from runfit.results import Tables
+from runfit.tallies.streaks import StreakTallies
+
+_SUMMARY = ("estimate", "lower", "upper")
+_MOST_LENGTHS = 60
+_RARE = 1e-4  # distributions are tabulated out to this chance
+_LOGITS = np.linspace(-20, 20, 8_001)
+
+
+def judge_longest(
+    tallies: StreakTallies,
+    *,
+    prior: Sequence[float] = (1, 1),
+    next_attempts: int = 100,
+    target_length: int = 10,
+) -> Tables:
+    """`longest`, `longest_distribution`, `streak_forecast`, `longest_ahead` and `streak_reach`."""
+    owner, streaks, excess = (column.to_numpy() for column in tallies.sessions)
+    everyone = Records(np.zeros_like(owner), streaks, excess)
+    longest, shortest = tallies.players["longest"].to_numpy(), tallies.shortest
+    record = longest.max(keepdims=True)
+    judged = [_surprise(Records(owner, streaks, excess), longest, shortest)]
+    if tallies.has_players:
+        judged.append(_surprise(everyone, record, shortest).with_columns(p_holm=None))
+
+    ability = Betas.after(tallies.column("hits"), tallies.column("misses"), prior)
+    overall = ability.quantiles()[:, -1]
+    return {
+        "longest": pl.concat(judged, how="vertical_relaxed").insert_column(
+            0, pl.Series("player", tallies.labels)
+        ),
+        "longest_distribution": _distribution(everyone, shortest),
+        "streak_forecast": _forecast(tallies.labels, ability, next_attempts, target_length),
+        "longest_ahead": _ahead(float(overall[0]), next_attempts),
+        "streak_reach": _reach(overall.tolist(), next_attempts),
+    }
+
+
+def _surprise(records: Records, longest: Ints, shortest: int) -> pl.DataFrame:
+    p_value = records.reach(longest - shortest)
+    usual = dict(zip(_SUMMARY, records.quantiles() + shortest, strict=True))
+    return pl.DataFrame({"longest": longest, **usual, "p_value": p_value, "p_holm": holm(p_value)})
+
+
+def _distribution(everyone: Records, shortest: int) -> pl.DataFrame:
+    (first,), (last,) = everyone.quantiles(np.array([_RARE, 1 - _RARE]))
+    levels = np.arange(first, last + 1, (last - first) // _MOST_LENGTHS + 1)
+    reach = {
+        level: everyone.reach(np.array([level]))[0] for level in np.union1d(levels, levels + 1)
+    }
+    return pl.DataFrame(
+        {
+            "length": levels + shortest,
+            "probability": [max(reach[level] - reach[level + 1], 0.0) for level in levels],
+            "at_least": [reach[level] for level in levels],
+        }
+    )
+
+
+def _forecast(players: list[str], ability: Betas, attempts: int, length: int) -> pl.DataFrame:
+    # The chance of a streak rises with ability, so it has the same quantiles.
+    summary = chance_of_streak(length, attempts, ability.quantiles())
+    curve = chance_of_streak(length, attempts, expit(_LOGITS))
+    return pl.DataFrame({"player": players}).with_columns(
+        attempts=pl.lit(attempts, pl.Int64),
+        length=pl.lit(length, pl.Int64),
+        chance=ability.average(_LOGITS, curve).clip(0, 1),
+        **dict(zip(_SUMMARY, summary, strict=True)),
+    )
+
+
+def _ahead(ability: float, attempts: int) -> pl.DataFrame:
+    mean, sd = longest_moments(attempts, ability)
+    return pl.DataFrame({"attempts": [attempts], "ability": [ability], "mean": [mean], "sd": [sd]})
+
+
+def _reach(abilities: list[float], attempts: int) -> pl.DataFrame:
+    last = longest_possible(attempts, max(abilities), 100 * _RARE)
+    lengths = np.unique(np.geomspace(1, last, 2 * _MOST_LENGTHS).round().astype(np.int64))
+    summary = chance_of_streak(lengths, attempts, np.array(abilities)[:, None])
+    return pl.DataFrame({"length": lengths, **dict(zip(_SUMMARY, summary, strict=True))})

@@ -1,0 +1,1 @@
+"""Estimators that several analyses share: arrays in, frozen results out."""

@@ -1,0 +1,147 @@
+"""The one visual style, and the pieces that figures share.
+
+Axis labels and legends start in lower case, like the column names that stand among them.
+"""
+
+import textwrap
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from numpy.typing import ArrayLike
+
+from runfit.formatting import number
+from runfit.results import Results
+
+# Okabe and Ito's palette, less the yellow, which is faint on white.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)))
+BLUE, RED = COLOURS[:2]
+INK, GREY, PALE = "#222222", "#767676", "#CFD4D9"
+
+WIDTH = 6.0  # inches; at this width the text is still legible on a phone
+MOST_ROWS = 15  # groups in an interval plot; the table has the rest
+
+_STYLE: Any = {
+    "font.size": 12,
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "text.parse_math": False,  # labels are users' text
+    "svg.fonttype": "none",  # the viewer's fonts draw the text, in any script
+    "svg.hashsalt": "runfit",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": GREY,
+    "axes.titlesize": 11,
+    "axes.axisbelow": True,
+    "grid.color": "#E8EAED",
+    "legend.frameon": False,
+    "legend.fontsize": 11,
+    "legend.columnspacing": 1.2,
+    "legend.handletextpad": 0.5,
+    "xtick.labelsize": 11,
+    "ytick.labelsize": 11,
+}
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A figure that is yet to be drawn."""
+
+    name: str  # what a finding calls it, and the stem of its file, made safe when saved
+    section: str  # the id of the report section that shows it
+    title: str
+    caption: str  # how to read it
+    draw: Callable[[], Figure]
+
+    def figure(self) -> Figure:
+        with matplotlib.rc_context(_STYLE):
+            return self.draw()
+
+
+class _StyledFigure(Figure):
+    """Ticks are made and fonts chosen only when a figure is shown, so it brings its style along."""
+
+    def draw(self, renderer: Any) -> None:
+        with matplotlib.rc_context(_STYLE):
+            super().draw(renderer)
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with matplotlib.rc_context(_STYLE):
+            super().savefig(*arguments, **options)
+
+
+def group_colour(results: Results, grouping: str, group: str) -> str:
+    """The same in every figure. Past the largest few, groups are grey."""
+    return dict(zip(results.groups(grouping), COLOURS, strict=False)).get(group, GREY)
+
+
+def canvas(height: float = 3.6, columns: int = 1, rows: int = 1) -> tuple[Figure, list[Axes]]:
+    """A figure whose panels share y across a row, and x down a column."""
+    figure = _StyledFigure(figsize=(WIDTH, height), layout="constrained")
+    grid = figure.subplots(rows, columns, sharex="col", sharey="row", squeeze=False)
+    return figure, list(grid.flat)
+
+
+def shorten(label: str, width: int = 26, lines: int = 2) -> str:
+    """A label wrapped and cut to fit beside an axis or in a legend."""
+    if any(unicodedata.east_asian_width(character) in "WF" for character in label):
+        width = width * 4 // 7
+    printable = "".join(character if character.isprintable() else " " for character in label)
+    wrapped = textwrap.wrap(printable, width)
+    return "\n".join(wrapped[:lines]) + ("…" if len(wrapped) > lines else "")
+
+
+def compact(value: float) -> str:
+    """A short tick label: 500, 20k, 1.5M."""
+    for size, suffix in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= max(size, 1e4) and abs(value) < 1e15:
+            return number(value / size, 5) + suffix
+    return number(value, 5)
+
+
+def ticks(axis: Axis, form: Callable[[float], str] = compact, most: int = 5) -> None:
+    """Give a linear or log axis a few plain-number ticks. Call it once the data are plotted."""
+    low, high = sorted(axis.get_view_interval())
+    if axis.get_scale() == "log" and high > 4 * low:
+        steps = (1, 2, 5) if high < low * 10 ** (most / 3) else (1, 3) if high < 40 * low else (1,)
+        axis.set_major_locator(LogLocator(subs=steps, numticks=most + 2))
+    else:
+        axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(FuncFormatter(lambda value, _: form(value)))
+
+
+def rows_height(rows: int) -> float:
+    """The height of a figure with this many labelled rows."""
+    return 1.1 + 0.39 * rows
+
+
+def label_rows(axes: Axes, labels: Sequence[str]) -> None:
+    """Name the rows of an interval plot, from the top down."""
+    axes.set_yticks(range(len(labels)), [shorten(label) for label in labels], linespacing=0.95)
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+    axes.grid(axis="x")
+
+
+def intervals(
+    axes: Axes,
+    estimate: ArrayLike,
+    lower: ArrayLike,
+    upper: ArrayLike,
+    *,
+    series: int = 0,
+    shift: float = 0.0,
+    label: str | None = None,
+) -> None:
+    """A dot and a bar per row. Each `series` has its own colour and marker."""
+    positions = np.arange(np.size(estimate)) + shift
+    axes.hlines(positions, np.asarray(lower), np.asarray(upper), color=COLOURS[series], lw=1.8)
+    axes.plot(estimate, positions, "osD^vP"[series], color=COLOURS[series], ms=5, label=label)

@@ -1,1 +1,0 @@
-"""Statistics of scores: pure functions from arrays to small frozen results."""

@@ -1,1 +1,0 @@
-"""The obstacle process: Poisson gaps between obstacles, each of which may end the run."""

@@ -1,1 +1,0 @@
-"""How figures and reports both read the tables."""
