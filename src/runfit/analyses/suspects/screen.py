@@ -1,0 +1,144 @@
+"""The runs that stand beyond a gap which no honest player would cross.
+
+Each gap is judged as if nothing lay above it, so that wild scores cannot vouch for one another.
+The yardstick is a Pareto tail, fitted by Hill's (1975) estimator to the best runs of the players
+below the gap. Runs are ranked by merit: the score, or its reciprocal where lower is better.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from runfit.arrays import Floats, Ints
+from runfit.labels import ALL, WON
+from runfit.tallies.scores import ScoreTallies
+
+GAP_LEVEL = 0.005
+_JUDGES = 100  # players below a gap, and at most half of them
+_FEWEST_JUDGES = 4
+_FEWEST_PLAYERS = 10  # with fewer, each run counts as a player
+_LARGEST_SHARE = 0.2  # of the players: more would be a second population
+_DEPTH = 5_000  # players read, in a large data set
+_FEWEST_IN_GROUP = 5
+
+
+def without_suspects(tallies: ScoreTallies) -> ScoreTallies:
+    """Without suspect runs, nor, where lower is better, idle ones that are as far the other way."""
+    lowest = Ranking.of(tallies, -1).fence() if tallies.lower_is_better else -np.inf
+    return tallies.within(lowest, Ranking.of(tallies, 1).fence())
+
+
+@dataclass(frozen=True)
+class ParetoTails:
+    """Tails with an exponential log merit, whose scale has the reciprocal prior."""
+
+    start: Floats  # a log merit
+    players: Floats  # who passed it; NaN if too few
+    total: Floats  # by which they did
+
+    def chance(self, gap: Floats) -> Floats:
+        """That a player who passes some log merit passes it by this much."""
+        return (1 + gap / self.total) ** -self.players
+
+    def gap(self, chance: float) -> Floats:
+        return self.total * (chance ** (-1 / self.players) - 1)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The runs and players at one end of the scores, the furthest first."""
+
+    tallies: ScoreTallies
+    side: int  # 1 for the highest scores, −1 for the lowest
+    runs: pl.DataFrame  # player, score, won: down to the last player who could be a suspect
+    bests: Floats  # each player's furthest score
+    middle: float  # the middle player's score
+
+    @classmethod
+    def of(cls, tallies: ScoreTallies, side: int) -> "Ranking":
+        score, counted = pl.col("score"), tallies.overall(solo=True)
+        by_player = tallies.has_players and counted.n >= _FEWEST_PLAYERS
+        counted = counted if by_player else tallies.overall()
+        # A time is no result unless the run finished, and a zero says nothing of the top scores.
+        judged = ~(pl.col("censored") & tallies.lower_is_better) & ((score > 0) | (side < 0))
+        counts = counted.counts - counted.censored * tallies.lower_is_better
+        middle, reach = _middle_and_reach(counted.values[::-side], counts[::-side], side)
+
+        runs = tallies.runs.filter(judged, side * score >= side * reach)
+        read = runs.select(pl.col("player").cast(pl.Int64), "score", "won").collect()
+        # Of very many players only some are kept, but the furthest runs always are.
+        others = tallies.extremes.filter(judged, side * score >= side * reach)
+        others = others.join(read, on="score", how="anti")
+        others = others.select(player=-1 - pl.int_range(pl.len()), score=score, won="won")
+        read = pl.concat([read, others])
+        if not by_player:
+            read = read.with_columns(player=pl.int_range(pl.len()))
+        bests = read.group_by("player").agg((score * side).max())["score"].sort(descending=True)
+        if len(bests):
+            read = read.filter(side * score >= bests[round(_LARGEST_SHARE * len(bests))])
+        read = read.sort(side * score, "won", "player", descending=True)
+        return cls(tallies, side, read, side * bests.to_numpy(), middle)
+
+    def log_merit(self, scores: Floats) -> Floats:
+        return self.side * np.log(np.maximum(scores + self.tallies.resolution / 2, 1e-100))
+
+    def tails(self, first: Ints) -> ParetoTails:
+        """For each of these places among `bests`, the tail of the players from there down."""
+        merits, step = self.log_merit(self.bests), self.tallies.resolution
+        judges = np.minimum((len(merits) - first) // 2, _JUDGES)
+        last, sums = np.minimum(first + judges, len(merits) - 1), np.r_[0, merits.cumsum()]
+        # Rounding hides up to a step of each player's lead.
+        hidden = step / (self.bests[last] + step / 2) if step else 0.0
+        total = sums[first + judges] - sums[first] + judges * (hidden - merits[last])
+        players = np.where(judges >= _FEWEST_JUDGES, judges, np.nan)
+        return ParetoTails(merits[last], players, np.maximum(total, 1e-9))
+
+    def fence(self) -> float:
+        """The score beyond which runs are suspect; infinite if none is."""
+        if self.runs.height < 2:
+            return self.side * np.inf
+        scores, won = self.runs["score"].to_numpy(), self.runs["won"].to_numpy()
+        ahead, below = _rivals(self.runs["player"])
+        merit, base = self.log_merit(scores[:-1]), self.log_merit(scores[below])
+        # Scores in clusters have gaps too, so one must also outspan the way up from the middle.
+        climb = np.maximum(base - self.log_merit(np.array(self.middle)), 0)
+        needed = np.maximum(self.tails(ahead).gap(GAP_LEVEL), np.log(2 - np.exp(-climb)))
+        first_win = won[:-1] & (won[::-1].cumsum()[::-1][below] == 0)  # its bonus is no gap
+        for run in np.flatnonzero((merit - base > needed) & ~first_win)[::-1]:
+            fence = np.exp(self.side * (base[run] + needed[run] / 2)) - self.tallies.resolution / 2
+            if not self._is_a_group(fence):
+                return float(fence)
+        return self.side * np.inf
+
+    def _is_a_group(self, fence: float) -> bool:
+        """Whether most of some group's players lie beyond, as in a mode that scores otherwise."""
+        runs, beyond = pl.col("runs"), self.side * pl.col("score") > self.side * fence
+        counts = self.tallies.solo.filter(pl.col("grouping") != ALL, pl.col("group") != WON)
+        groups, apart = counts.group_by("grouping", "group"), runs.filter(beyond).sum()
+        return groups.agg(most=(apart >= _FEWEST_IN_GROUP) & (2 * apart > runs.sum()))["most"].any()
+
+
+def _middle_and_reach(values: Floats, counts: Ints, side: int) -> tuple[float, float]:
+    """The middle score, and how far down to read: well past any wide gap near the top."""
+    above = counts.cumsum()
+    middle = values[np.searchsorted(above, above[-1] / 2)]
+    wide = np.abs(np.diff(values)) > np.minimum(np.abs(values[1:] - middle), values[1:] / 2)
+    apart = above[:-1][wide & (above[:-1] <= _LARGEST_SHARE * above[-1])].max(initial=0)
+    last = np.searchsorted(above, _DEPTH + apart / _LARGEST_SHARE)
+    return float(middle), float(values[last + 1]) if last + 1 < len(values) else -side * np.inf
+
+
+def _rivals(player: pl.Series) -> tuple[Ints, Ints]:
+    """For each ranked run but the last: the players who got as far, and the run to set it against.
+
+    That is the next run, but for the middle one of the runs by which a player leads the next
+    player, which is set against that player's best. An expert's runs trail down to the others'.
+    """
+    is_best = player.is_first_distinct().to_numpy()
+    players, bests, ahead = player.to_numpy(), np.flatnonzero(is_best), is_best.cumsum()
+    leading = np.flatnonzero(players == players[bests][ahead - 1])
+    lead = np.bincount(ahead[leading] - 1)
+    below = np.arange(1, len(players))
+    below[leading[lead.cumsum() - lead + (lead - 1) // 2][:-1]] = bests[1:]
+    return ahead[:-1], below
