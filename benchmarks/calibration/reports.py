@@ -6,8 +6,10 @@ from runfit.analyses.catalogue import TOPICS
 from runfit.analyses.running import draw_conclusions, run_analyses
 from runfit.results import Results
 from runfit.tallies.reduce import tally_scores
+from runfit.tallies.reduce_streaks import tally_streaks
 
 ROLES = {"cause", "player", "time", "censored", "won"}
+ATTEMPT_ROLES = {"player", "session", "order", "level", "time", "tries"}
 
 
 def tally_of(score, *, resolution=None, min_score=None, better="higher", seed=2011, **columns):
@@ -31,10 +33,24 @@ def tally_of(score, *, resolution=None, min_score=None, better="higher", seed=20
     )
 
 
+def tally_attempts(made, *, baseline=None, **columns):
+    """Tallies of arrays of attempts. Columns other than the roles are groupings."""
+    columns = {name: values for name, values in columns.items() if values is not None}
+    rows = pl.LazyFrame({"made": made, **columns}).with_columns(
+        pl.col({"made", "tries"} & {"made", *columns}).cast(int if "tries" in columns else bool),
+        pl.col(set(columns) - {"time", "order", "tries"}).cast(pl.String),
+        pl.col(set(columns) & {"time"}).cast(pl.Datetime("us")),
+    )
+    groups = [name for name in columns if name not in ATTEMPT_ROLES]
+    return tally_streaks(rows, kind="attempts", groups=groups, baseline=baseline)
+
+
 def results_of(tallies, *topics, roles=(), unit="", **settings):
     """These topics' results, or all, with `findings`. `roles` are those of attempts that are set."""
     kind, cause = getattr(tallies, "kind", "scores"), getattr(tallies, "cause", None)
     known = {"player": tallies.has_players, "time": tallies.overview[2], "cause": cause}
+    if kind == "attempts":
+        known |= {"level": "level" in tallies.cells.collect_schema(), "tries": tallies.has_counts}
     roles = [*roles, *(role for role, present in known.items() if present)]
     groups = [name for name in tallies.groupings if name != cause]
     dataset = {"kind": kind, "columns": dict.fromkeys(roles, True), "groups": groups, **settings}

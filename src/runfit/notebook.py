@@ -61,7 +61,8 @@ def tally(data: Any, *, seed: int = 2011, **settings: Any) -> Any:
             warnings.warn(message, stacklevel=2)
         rows = scan_rows(scratch / "rows")
         if kind != "scores":
-            return tally_streaks(rows, kind=kind, zeros_recorded=dataset.get("zeros_recorded"))
+            keys = ("kind", "zeros_recorded", "groups", "baseline")
+            return tally_streaks(rows, **{key: dataset[key] for key in keys if key in dataset})
         tallies = tally_scores(
             rows,
             groups=dataset["groups"],

@@ -68,7 +68,7 @@ def write_tallies(tallies: Any, folder: Path) -> None:
         if isinstance(value := getattr(tallies, field.name), pl.DataFrame | pl.LazyFrame):
             with (folder / f"{field.name}.parquet").open("wb") as stream:
                 # Every analysis reads these, so speed counts for more than size.
-                value.lazy().collect().write_parquet(stream, compression="lz4", statistics=False)
+                value.lazy().sink_parquet(stream, compression="lz4", statistics=False)
         else:
             plain[field.name] = value
     facts = [type(tallies).__module__, type(tallies).__name__, plain]

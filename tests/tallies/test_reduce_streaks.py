@@ -93,4 +93,7 @@ def test_tallies_survive_storage(tmp_path):
     write_tallies(tallies, tmp_path / "tallies")
     for name, value in vars(read_tallies(tmp_path / "tallies")).items():
         original = getattr(tallies, name)
-        assert value.equals(original) if isinstance(value, pl.DataFrame) else value == original
+        if isinstance(value, pl.DataFrame | pl.LazyFrame):
+            assert value.lazy().collect().equals(original.lazy().collect())
+        else:
+            assert value == original

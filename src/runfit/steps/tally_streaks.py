@@ -8,4 +8,5 @@ from runfit.tallies.reduce_streaks import tally_streaks
 
 
 def run(inputs: list[Path], outputs: list[Path], **settings: Any) -> None:
-    write_tallies(tally_streaks(scan_rows(inputs[0]), **settings), outputs[0])
+    tallies = tally_streaks(scan_rows(inputs[0]), scratch=outputs[0].parent, **settings)
+    write_tallies(tallies, outputs[0])

@@ -1,5 +1,9 @@
 """Reduce ingested streaks or attempts to `StreakTallies`."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 
@@ -7,34 +11,111 @@ from runfit.arrays import Bools, Ints
 from runfit.errors import InputError
 from runfit.formatting import counted, number
 from runfit.inference.compositions import Blocks
-from runfit.labels import ALL, MISSING
-from runfit.tallies.streaks import DEPTHS, SEQUELS, StreakTallies
+from runfit.labels import ALL
+from runfit.tallies.play import (
+    are_numbered,
+    count_players,
+    count_steps,
+    in_order_of_play,
+    label,
+    order_of_meeting,
+)
+from runfit.tallies.reduce_attempts import count_cells, level_type, packed, with_labels
+from runfit.tallies.streaks import DEPTHS, MOST_ATTEMPTS, SEQUELS, StreakTallies
 
 # Zeros fit a convention when they are this near to its count, in standard deviations or as a
 # share. The share allows for real streaks, which are never exactly geometric.
 _ZEROS_DEVIATIONS = 3.0
 _ZEROS_SHARE = 0.2
 _UNJOINED = {"player": pl.Int64, "excess": pl.Int64, "unfinished": pl.Boolean, "streaks": pl.Int64}
+_Counts = tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]  # players, sessions and lengths
 
 
 def tally_streaks(
-    rows: pl.LazyFrame, *, kind: str, zeros_recorded: bool | None = None
+    rows: pl.LazyFrame,
+    *,
+    kind: str,
+    zeros_recorded: bool | None = None,
+    groups: Sequence[str] = (),
+    baseline: Mapping[str, str] | None = None,
+    scratch: Path | None = None,
 ) -> StreakTallies:
     """Reduce rows laid out as ingest writes them, of kind `streaks` or `attempts`."""
-    roles = ["made", "session", "order"] if kind == "attempts" else ["length", "unfinished"]
-    present = rows.collect_schema()
-    frame = rows.select(name for name in ("player", *roles) if name in present).collect()
-    if frame.is_empty():
+    if not rows.select(pl.len()).collect().item():
         raise InputError(f"There are no {kind} to analyse. Check the files and `where`.")
-    if kind == "attempts":
-        return _tally_attempts(frame)
-    return _tally_list(frame, zeros_recorded)
+    if kind == "streaks":
+        return _tally_list(rows, zeros_recorded)
+    rows, group_sizes = with_labels(rows, list(groups))
+    tallies = _tally_attempts(rows, scratch)
+    return replace(
+        tallies, groupings=list(groups), group_sizes=group_sizes, baseline=dict(baseline or {})
+    )
 
 
-def _tally_attempts(frame: pl.DataFrame) -> StreakTallies:
-    names, frame = _in_order_of_play(frame)
-    made, player = frame["made"].to_numpy(), frame["player"].to_numpy()
-    opens = _changes(player) | _changes(frame["session"].to_numpy())
+def _tally_attempts(rows: pl.LazyFrame, scratch: Path | None) -> StreakTallies:
+    present, roster = rows.collect_schema(), count_players(rows)
+    has_players, has_counts = "player" in present, "tries" in present
+    levels = kind.categories.to_list() if isinstance(kind := present.get("level"), pl.Enum) else []
+    every = -(-int(roster["rows"].sum()) // MOST_ATTEMPTS)
+    batches, cells, attempts, steps = [], [], [], []
+    for batch in in_order_of_play(rows, roster, scratch):
+        counts = count_cells(batch, has_players=has_players)
+        cells.append(packed(counts))
+        if not are_numbered(levels):
+            steps.append(count_steps(counts if has_players else batch))
+        if has_counts:
+            batches.append(_count_totals(batch))
+            batch = batch.clear()
+        batch = _by_session(batch)
+        if not has_counts:
+            batches.append(_count_streaks(batch))
+        attempts.append(batch.filter(pl.col("player") % every == 0))
+    players, sessions, lengths = map(pl.concat, zip(*batches, strict=True))
+    relabelled = []
+    if steps:
+        order = level_type(order_of_meeting(levels, pl.concat(steps)))
+        relabelled.append(label("level").cast(order))
+    return StreakTallies(
+        kind="attempts",
+        has_players=has_players,
+        has_counts=has_counts,
+        zeros_recorded=True,
+        zeros_dropped=0,
+        players=players.insert_column(0, _names(roster, has_players)),
+        sessions=sessions,
+        blocks=sessions.drop("player"),
+        lengths=lengths.group_by("excess").sum().sort("excess"),
+        unjoined=pl.DataFrame(schema=_UNJOINED),
+        interrupted=0,
+        cells=pl.concat(cells).with_columns(relabelled),
+        attempts=pl.concat(attempts).lazy().with_columns(relabelled),
+    )
+
+
+def _by_session(batch: pl.DataFrame) -> pl.DataFrame:
+    """`StreakTallies.attempts` of a batch in order of play."""
+    session = pl.lit(0, pl.UInt32)
+    if "session" in batch:
+        began = pl.col("place").min().over("player", "session")
+        batch = batch.with_row_index("place").with_columns(began=began).sort("began", "place")
+        batch = batch.with_columns(session=pl.col("began").rle_id())
+        session = pl.col("session") - pl.col("session").min().over("player")
+    level = ["level"] if "level" in batch else []
+    return batch.select("player", session.alias("session"), *level, pl.col("made").cast(pl.Boolean))
+
+
+def _count_totals(batch: pl.DataFrame) -> _Counts:
+    misses = pl.col("tries") - pl.col("made")
+    players = batch.group_by("player", maintain_order=True).agg(
+        hits=pl.col("made").sum(), misses=misses.sum()
+    )
+    sessions = pl.DataFrame(schema=dict.fromkeys(("player", "streaks", "excess"), pl.Int64))
+    return players.drop("player"), sessions, sessions.select("excess", "streaks")
+
+
+def _count_streaks(batch: pl.DataFrame) -> _Counts:
+    made, player = batch["made"].to_numpy(), batch["player"].to_numpy().astype(np.int64)
+    opens = _changes(player) | _changes(batch["session"].to_numpy())
     session_starts = np.flatnonzero(opens)
 
     # Maximal runs of hits or of misses, none of which crosses a session.
@@ -47,7 +128,6 @@ def _tally_attempts(frame: pl.DataFrame) -> StreakTallies:
         return np.add.reduceat(values, owner_starts, dtype=np.int64)
 
     players = {
-        "player": names,
         "hits": total(length * hit),
         "misses": total(length * ~hit),
         "longest": np.maximum.reduceat(length * hit, owner_starts),
@@ -63,28 +143,24 @@ def _tally_attempts(frame: pl.DataFrame) -> StreakTallies:
     streaks = np.diff(session_starts, append=len(made)) - hits + 1
     sessions = pl.DataFrame({"player": player[session_starts], "streaks": streaks, "excess": hits})
     zeros = np.zeros(streaks.sum() - hit.sum(), np.int64)
-    return StreakTallies(
-        kind="attempts",
-        has_players=names != [ALL],
-        zeros_recorded=True,
-        zeros_dropped=0,
-        players=pl.DataFrame(players),
-        sessions=sessions,
-        blocks=sessions.drop("player"),
-        lengths=_histogram(np.append(zeros, length[hit])),
-        unjoined=pl.DataFrame(schema=_UNJOINED),
-        interrupted=0,
-    )
+    return pl.DataFrame(players), sessions, _histogram(np.append(zeros, length[hit]))
 
 
-def _tally_list(frame: pl.DataFrame, zeros_recorded: bool | None) -> StreakTallies:
+def _tally_list(rows: pl.LazyFrame, zeros_recorded: bool | None) -> StreakTallies:
+    present = rows.collect_schema()
+    frame = rows.select(
+        name for name in ("length", "player", "unfinished") if name in present
+    ).collect()
     zeros = int((frame["length"] == 0).sum())
     with_zeros = zeros > 0 if zeros_recorded is None else zeros_recorded
     shortest = 0 if with_zeros else 1
     if not with_zeros and zeros == frame.height:
         raise InputError("Every streak has length 0, yet `zeros_recorded` is false. Set it true.")
-    names, frame = _in_order_of_play(frame.filter(pl.col("length") >= shortest))
-    player, excess = frame["player"].to_numpy(), frame["length"].to_numpy() - shortest
+    rows = frame.lazy().filter(pl.col("length") >= shortest)
+    roster = count_players(rows)
+    frame = pl.concat(in_order_of_play(rows, roster, None))
+    player = frame["player"].to_numpy().astype(np.int64)
+    excess = frame["length"].to_numpy() - shortest
     unfinished = np.zeros(frame.height, np.bool_)
     if "unfinished" in frame:
         unfinished = frame["unfinished"].fill_null(False).to_numpy()
@@ -107,12 +183,12 @@ def _tally_list(frame: pl.DataFrame, zeros_recorded: bool | None) -> StreakTalli
         _check_zeros(joined["excess"].to_numpy(), blocks, zeros, frame.height)
     return StreakTallies(
         kind="streaks",
-        has_players=names != [ALL],
+        has_players="player" in present,
         zeros_recorded=with_zeros,
         zeros_dropped=0 if with_zeros else zeros,
         players=pl.DataFrame(
             {
-                "player": names,
+                "player": _names(roster, "player" in present),
                 "hits": hits,
                 "misses": streaks - still_open,
                 "longest": np.maximum.reduceat(excess, starts) + shortest,
@@ -127,26 +203,12 @@ def _tally_list(frame: pl.DataFrame, zeros_recorded: bool | None) -> StreakTalli
     )
 
 
-def _in_order_of_play(frame: pl.DataFrame) -> tuple[list[str], pl.DataFrame]:
-    """The players' names, and the rows sorted with players and sessions numbered from 0."""
-    names, player = _number(frame, "player")
-    if "player" in frame and ALL in names:
-        # The label `all` is taken, by the rows that pool the players.
-        own = f"{ALL} (player)"
-        while own in names:
-            own += "'"
-        names[names.index(ALL)] = own
-    keys = ["player", "session", *(["order"] if "order" in frame else [])]
-    numbered = frame.with_columns(player=player, session=_number(frame, "session")[1])
-    return names, numbered.sort(keys, maintain_order=True, nulls_last=True)
-
-
-def _number(frame: pl.DataFrame, column: str) -> tuple[list[str], pl.Expr]:
-    if column not in frame:
-        return [ALL], pl.lit(0, pl.Int64)
-    labels = frame[column].cast(pl.String).fill_null(MISSING)
-    names = labels.unique().sort()
-    return names.to_list(), pl.lit(labels.cast(pl.Enum(names)).to_physical().cast(pl.Int64))
+def _names(roster: pl.DataFrame, has_players: bool) -> pl.Series:
+    """The label `all` is taken, by the rows that pool the players."""
+    names, own = roster["player"], f"{ALL} (player)"
+    while own in names:
+        own += "'"
+    return names.replace(ALL, own) if has_players else names
 
 
 def _changes(values: Ints | Bools) -> Bools:

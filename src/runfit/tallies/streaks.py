@@ -1,6 +1,6 @@
 """What the analyses of streaks and attempts are given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 import numpy as np
@@ -9,6 +9,8 @@ import polars as pl
 from runfit.arrays import Ints
 from runfit.labels import ALL
 
+MOST_ATTEMPTS = 4_000_000
+GROUP_SIZES = pl.Schema({"grouping": pl.String, "group": pl.String, "n": pl.Int64})
 # How many like attempts in a row count as hot or cold.
 DEPTHS = (1, 2, 3)
 # What follows k hits or k misses: the rows of the table whose two shares are compared.
@@ -27,7 +29,7 @@ class StreakTallies:
     has_players: bool
     zeros_recorded: bool
     zeros_dropped: int  # lengths of 0 in a list that `zeros_recorded: false` says has none
-    # player, in order of label; hits and misses that bear on ability; longest.
+    # player, in natural order; hits and misses that bear on ability; unless `has_counts`, longest.
     # Attempts add `runs` of at least one hit, `open_runs`, and `{sequel}_{k}` for each of the
     # SEQUELS and DEPTHS. Lists add `unfinished`.
     players: pl.DataFrame
@@ -41,29 +43,33 @@ class StreakTallies:
     # player, excess, unfinished, streaks: a list as recorded, if any streak was joined to another
     unjoined: pl.DataFrame
     interrupted: int  # players who went on after an unfinished streak
-
-    @property
-    def groupings(self) -> list[str]:
-        return []
-
-    @property
-    def group_sizes(self) -> pl.DataFrame:
-        return pl.DataFrame(schema={"grouping": str, "group": str, "n": int})
+    has_counts: bool = False  # rows had `tries`, so nothing is known of streaks or sessions
+    # Every attempt, counted by player (a row of `players`), level (an Enum, in the game's order),
+    # day and `by:{grouping}` (Enums), where there are such: made, tries and, with levels, to_pass
+    # (the tries up to the player's first pass of the level). Sorted by player, then in order of
+    # play. Without a player column each row of the data is a cell, and a player of its own.
+    cells: pl.LazyFrame = field(default_factory=pl.LazyFrame)
+    # Single attempts up to about MOST_ATTEMPTS, and past that whole players, in order of play:
+    # player (a row of `players`), session (from 0 within the player), level (if any), made
+    attempts: pl.LazyFrame = field(default_factory=pl.LazyFrame)
+    groupings: list[str] = field(default_factory=list)
+    group_sizes: pl.DataFrame = field(default_factory=GROUP_SIZES.to_frame)
+    baseline: dict[str, str] = field(default_factory=dict)
 
     @property
     def overview(self) -> tuple[int, int | None, date | None, date | None]:
-        """The rows, the named players, and the first and last day."""
+        """The attempts or streaks, the named players, and the first and last day."""
         counted = (
             pl.col("hits") + pl.col("misses")
             if self.kind == "attempts"
             else pl.col("misses") + pl.col("unfinished")
         )
-        return (
-            self.players.select(counted.sum()).item(),
-            self.players.height if self.has_players else None,
-            None,
-            None,
-        )
+        first = last = None
+        if "day" in self.cells.collect_schema():
+            days = self.cells.select(first=pl.col("day").min(), last=pl.col("day").max())
+            first, last = days.collect(engine="streaming").row(0)
+        players = self.players.height if self.has_players else None
+        return self.players.select(counted.sum()).item(), players, first, last
 
     @property
     def shortest(self) -> int:

@@ -155,6 +155,7 @@ TOPIC = Topic(
             SEQUENCES,
             (STREAK_LENGTHS, GEOMETRIC_TEST),
             settings=("seed",),
+            unless=("tries",),
         ),
         Analysis(
             "judge_longest",
@@ -162,6 +163,7 @@ TOPIC = Topic(
             SEQUENCES,
             (LONGEST, LONGEST_DISTRIBUTION, STREAK_FORECAST, LONGEST_AHEAD, STREAK_REACH),
             settings=("prior", "next_attempts", "target_length"),
+            unless=("tries",),
         ),
         Analysis(
             "measure_hot_hand",
@@ -169,6 +171,7 @@ TOPIC = Topic(
             ATTEMPTS,
             (HOT_HAND, HOT_HAND_POOLED),
             settings=("seed",),
+            unless=("tries",),
         ),
     ),
 )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from runfit.analyses.streaks import STREAK_RECORDING
 from runfit.analyses.streaks.hierarchy import fit_hierarchy
 from runfit.analyses.streaks.posterior import Betas
 from runfit.arrays import Floats, Ints
@@ -61,7 +62,7 @@ def estimate_ability(tallies: StreakTallies, *, prior: Sequence[float] = (1, 1))
 
 def _information(tallies: StreakTallies, whole: Betas, prior: Sequence[float]) -> pl.DataFrame:
     """Posteriors from every attempt, and from streaks, which show only what follows a hit."""
-    if tallies.kind != "attempts":
+    if tallies.kind != "attempts" or tallies.has_counts:
         return pl.DataFrame(schema=_INFORMATION)
     hits, misses, runs, open_runs = map(tallies.column, ("hits", "misses", "runs", "open_runs"))
 
@@ -80,6 +81,8 @@ def _information(tallies: StreakTallies, whole: Betas, prior: Sequence[float]) -
 
 
 def _recording(tallies: StreakTallies) -> pl.DataFrame:
+    if tallies.has_counts:
+        return STREAK_RECORDING.from_rows([(tallies.players.height, None, None, None, True, 0)])
     listed = tallies.kind == "streaks"
     streaks = tallies.sessions["streaks"] if listed else tallies.players["runs"]
     return pl.DataFrame(

@@ -52,7 +52,7 @@ rule tally_scores:
 
 
 rule tally_streaks:
-    """Reduce streaks or attempts to counts per player and length."""
+    """Reduce streaks or attempts to counts per player, level and length."""
     input:
         inside("data"),
     output:
@@ -65,7 +65,9 @@ rule tally_streaks:
     params:
         job=step(
             "tally_streaks",
-            lambda wildcards: plan.pick(wildcards.dataset, "kind", "zeros_recorded"),
+            lambda wildcards: plan.pick(
+                wildcards.dataset, "kind", "zeros_recorded", "groups", "baseline"
+            ),
         ),
     shell:
         RUN
