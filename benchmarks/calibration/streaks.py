@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
+from examples.simulated.make_shots import list_streaks, simulate_attempts
 from runfit.analyses.streaks.geometric import check_geometric
 from runfit.analyses.streaks.hierarchy import fit_hierarchy
 from runfit.analyses.streaks.hot_hand import measure_hot_hand
 from runfit.analyses.streaks.hot_hand_test import compare_with_shuffles, pool_players
 from runfit.analyses.streaks.longest_run import Records
 from runfit.analyses.streaks.shuffles import Sessions, differences
-from runfit.analyses.streaks.simulate import list_streaks, simulate_attempts
 from runfit.arrays import stream
 from runfit.tallies.reduce_streaks import tally_streaks
 

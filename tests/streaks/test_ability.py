@@ -6,10 +6,10 @@ import pytest
 from scipy import stats
 from streak_support import attempts_of, kobe, streaks_of
 
+from examples.simulated.make_shots import simulate_attempts
 from runfit.analyses.streaks.ability import estimate_ability
 from runfit.analyses.streaks.hierarchy import fit_hierarchy
 from runfit.analyses.streaks.posterior import Betas
-from runfit.analyses.streaks.simulate import simulate_attempts
 
 
 def overall(tallies, **settings):

@@ -3,9 +3,9 @@ import polars as pl
 import pytest
 from streak_support import arrangements, attempts_of, streaks_of
 
+from examples.simulated.make_shots import simulate_attempts
 from runfit.analyses.streaks import geometric_test as geometric
 from runfit.analyses.streaks.geometric import check_geometric
-from runfit.analyses.streaks.simulate import simulate_attempts
 
 
 def result(tallies):

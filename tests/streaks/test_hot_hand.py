@@ -7,11 +7,11 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from streak_support import arrangements, attempts_of, cornell, difference
 
+from examples.simulated.make_shots import simulate_attempts
 from runfit.analyses.streaks import hot_hand_test as hot_hand
 from runfit.analyses.streaks import sequels
 from runfit.analyses.streaks.hot_hand import measure_hot_hand
 from runfit.analyses.streaks.shuffles import Sessions
-from runfit.analyses.streaks.simulate import simulate_attempts
 
 PLAYERS = pl.col("player") != "all"
 

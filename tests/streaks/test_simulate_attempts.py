@@ -3,8 +3,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from examples.simulated.make_shots import make_shots
-from runfit.analyses.streaks.simulate import list_streaks, simulate_attempts
+from examples.simulated.make_shots import list_streaks, make_shots, simulate_attempts
 
 
 def test_the_rate_and_the_hot_hand_are_as_asked():

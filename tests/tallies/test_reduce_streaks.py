@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from streak_support import attempts_of, count_sequels, streaks_of
 
-from runfit.analyses.streaks.simulate import list_streaks, simulate_attempts
+from examples.simulated.make_shots import list_streaks, simulate_attempts
 from runfit.errors import InputError
 from runfit.storage import read_tallies, write_tallies
 from runfit.tallies.reduce_streaks import tally_streaks
