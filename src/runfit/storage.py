@@ -66,9 +66,9 @@ def write_tallies(tallies: Any, folder: Path) -> None:
     plain = {}
     for field in dataclasses.fields(tallies):
         if isinstance(value := getattr(tallies, field.name), pl.DataFrame | pl.LazyFrame):
-            with (folder / f"{field.name}.parquet").open("wb") as stream:
+            with (folder / f"{field.name}.arrow").open("wb") as stream:
                 # Every analysis reads these, so speed counts for more than size.
-                value.lazy().sink_parquet(stream, compression="lz4", statistics=False)
+                value.lazy().sink_ipc(stream)
         else:
             plain[field.name] = value
     facts = [type(tallies).__module__, type(tallies).__name__, plain]
@@ -80,15 +80,11 @@ def read_tallies(folder: Path) -> Any:
     kind = getattr(importlib.import_module(module), name)
     for field in dataclasses.fields(kind):
         if field.name not in plain:
-            rows = scan_parts([folder / f"{field.name}.parquet"])
+            rows = pl.scan_ipc(folder / f"{field.name}.arrow", glob=False, hive_partitioning=False)
             plain[field.name] = rows if field.type is pl.LazyFrame else rows.collect()
     return kind(**plain)
 
 
 def scan_rows(folder: Path) -> pl.LazyFrame:
     """A data set's ingested rows, in order."""
-    return scan_parts(sorted(folder.glob("*.parquet")))
-
-
-def scan_parts(parts: list[Path]) -> pl.LazyFrame:
-    return pl.scan_parquet(parts, glob=False, hive_partitioning=False)
+    return pl.scan_parquet(sorted(folder.glob("*.parquet")), glob=False, hive_partitioning=False)

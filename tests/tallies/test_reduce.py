@@ -1,13 +1,14 @@
-from datetime import datetime
+from unittest.mock import patch
 
 import numpy as np
+import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import tally_of
 
 from runfit.inference.tally import common_step
-from runfit.tallies import cells, sampling
+from runfit.tallies import cells, counting, runs, sampling
 
 
 @given(
@@ -89,10 +90,85 @@ def test_runs_without_a_player_are_not_one_player():
     assert tally_of([1, 2, 3, 4], player=["a", "a", None, None]).overall(solo=True).n == 3
 
 
-def test_a_huge_score_leaves_other_days_their_sums():
-    score = [1e90, 0.0, 0.25, 3.0, 70_000.0]
-    time = [datetime(2026, 1, day) for day in (1, 2, 3, 3, 3)]
-    days = tally_of(score, time=time).days
-    assert days["runs"].to_list() == [1, 1, 3]
-    assert days["total"].to_list() == [1e90, 0, 70_003.25]
-    assert days["total_squares"].to_list() == [1e90 * 1e90, 0, 70_000**2 + 9.0625]
+def simulated(n, seed):
+    rng = np.random.default_rng(seed)
+    player = pl.Series((60 * rng.random(n) ** 4).astype(int)).cast(pl.String)
+    time = pl.Series(np.datetime64("2026-01-01", "us") + rng.integers(0, 99, n) * 3600 * 10**6)
+    return {
+        "score": 1e5 + rng.geometric(0.05, n) / 8,
+        "cause": rng.choice(["wall", "pit", "saw"], n),
+        "device": rng.choice(["phone", "pad"], n),
+        "player": player.set(pl.Series(rng.random(n) < 0.05), None),
+        "time": time.scatter(np.flatnonzero(rng.random(n) < 0.05), None),
+        "won": rng.random(n) < 0.1,
+        "censored": rng.random(n) < 0.1,
+    }
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 999), st.sets(st.sampled_from(["player", "time", "won", "censored"])))
+def test_counting_in_slices_gives_the_same_tallies(seed, absent):
+    columns = {name: each for name, each in simulated(900, seed).items() if name not in absent}
+    with patch.object(sampling, "SAMPLE_RUNS", 120), patch.object(cells, "MOST_EXACT_ROWS", 500):
+        whole = tally_of(**columns)
+        with patch.object(counting, "SLICE_ROWS", 200 + seed // 2):
+            sliced = tally_of(**columns)
+    for name in ("counts", "solo", "moments", "crossed", "days", "extremes", "sample"):
+        assert getattr(whole, name).equals(getattr(sliced, name)), name
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 999))
+def test_runs_are_numbered_in_order_of_play(seed):
+    columns = simulated(300, seed)
+    tallies = tally_of(**columns)
+    rows = pl.DataFrame(columns).with_row_index()
+    found = tallies.runs.collect()
+    expected = (
+        rows.sort("time", "index", nulls_last=True)
+        .with_columns(number=pl.col("player").cum_count().over("player").clip(1))
+        .sort("index")
+    )
+    assert found["number"].to_list() == expected["number"].to_list()
+    assert found["day"].to_list() == rows["time"].dt.date().to_list()
+    assert found["by:device"].to_list() == rows["device"].to_list()
+    named = rows["player"].drop_nulls().n_unique()
+    assert (tallies.named_players, found["player"].n_unique()) == (
+        named,
+        named + rows["player"].null_count(),
+    )
+    assert found.with_columns(name=rows["player"]).n_unique(["player", "name"]) == found["player"].max() + 1
+
+
+@given(st.lists(st.sampled_from([0, 1, 2, 2**63, 2**63 + 1, 2**64 - 1]), min_size=1))
+def test_keys_that_differ_in_their_last_bits_alone_are_still_told_apart(keys):
+    order, _ = runs._sort(np.array(keys, np.uint64))
+    assert order.tolist() == sorted(range(len(keys)), key=keys.__getitem__)
+
+
+@pytest.mark.parametrize("players", [1, 400])
+def test_past_the_limit_whole_players_are_kept_and_every_run_is_counted(monkeypatch, players):
+    monkeypatch.setattr(runs, "MOST_RUNS", 1000)
+    monkeypatch.setattr(runs, "FEWEST_PLAYERS", 10)
+    tallies = tally_of(np.arange(4000), player=np.arange(4000) % players)
+    kept = tallies.runs.collect()
+    assert (tallies.overall().n, tallies.named_players) == (4000, players)
+    assert 700 < kept.height <= 1100
+    assert (kept["number"] == kept["score"] // players + 1).all()
+
+
+def test_scores_that_agree_at_the_resolution_are_tied():
+    tallies = tally_of([0.1, 0.3, 0.1 + 0.2, 0.5], censored=[False, True, False, False], resolution=0.1)
+    assert tallies.overall().counts.tolist() == [1, 2, 1]
+    assert tallies.runs.collect()["score"].to_list() == [0.1, 0.3, 0.3, 0.5]
+    assert tally_of([5, 15, 25], resolution=10).overall().values.tolist() == [5, 15, 25]
+
+
+def test_the_best_times_are_of_runs_that_finished():
+    tallies = tally_of([0, 90, 80, 70], censored=[True, False, False, True], better="lower")
+    assert tallies.extremes["score"].to_list() == [80, 90]
+
+
+def test_numeric_labels_keep_their_natural_order():
+    tallies = tally_of([1, 2, 3], build=["1.10", "1.9", "1.2"])
+    assert list(tallies.by_group("build")) == ["1.2", "1.9", "1.10"]

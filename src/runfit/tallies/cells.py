@@ -10,7 +10,7 @@ import polars as pl
 from runfit.arrays import Floats
 from runfit.labels import ALL
 from runfit.ordering import natural_order
-from runfit.tallies.merging import LABEL_BITS, merge
+from runfit.tallies.counting import LABEL_BITS, count_by
 
 MOST_SCORES = 10_000
 MOST_EXACT_ROWS = 2_000_000
@@ -26,57 +26,43 @@ FLAGS = ("censored", "won")
 COUNTS = ("runs", *FLAGS)
 
 
-def flags_in(rows: pl.LazyFrame) -> list[str]:
-    return [flag for flag in FLAGS if flag in rows.collect_schema()]
+def count_cells(rows: pl.LazyFrame, n: int, label: str | None) -> pl.DataFrame:
+    """group, cell, the COUNTS and the range of scores counted, in order; `n` sets how fine."""
+    score = pl.col("score")
+    dropped = _MANTISSA_BITS - _STREAMING_BITS if n > MOST_EXACT_ROWS else 0
+    cell = score.reinterpret(dtype=pl.UInt64) // 2**dropped
+    flags = [flag for flag in FLAGS if flag in rows.collect_schema()]
+    group = {"group": pl.col(label)} if label else {}
+    rows = rows.select(*flags, cell=cell, low=score, high=score, **group)
+    keys = {"cell": 63 - dropped} | dict.fromkeys(group, LABEL_BITS)
+    cells = with_counts(count_by(rows, n, keys, flags, lows=["low"], highs=["high"]))
+    labels = cells["group"] if label else pl.repeat(ALL, cells.height, dtype=pl.Categorical, eager=True)
+    middle = pl.col("low") + (pl.col("high") - pl.col("low")) / 2
+    return cells.with_columns(group=in_natural_order(labels), score=middle).sort("group", "cell")
 
 
 def with_counts(counted: pl.DataFrame) -> pl.DataFrame:
-    """With all of COUNTS, and labels as strings."""
     absent = [pl.lit(0).alias(flag) for flag in FLAGS if flag not in counted]
-    counts, group = pl.col(COUNTS).cast(pl.Int64), pl.col("group").cast(pl.String)
-    return counted.with_columns(absent).with_columns(counts, group)
+    return counted.with_columns(absent).cast(dict.fromkeys(COUNTS, pl.Int64))
 
 
-def count_cells(rows: pl.LazyFrame, label: pl.Expr, n: int, old: pl.DataFrame) -> pl.LazyFrame:
-    """Add rows to `old` cells: group, cell, runs, flags and the range of scores counted.
-
-    `n` counts all runs so far, and sets how fine the cells are.
-    """
-    score, flags = pl.col("score").abs(), flags_in(rows)  # so that −0 is 0
-    dropped = _MANTISSA_BITS - _STREAMING_BITS if n > MOST_EXACT_ROWS else 0
-    cell = (pl.col("low").reinterpret(dtype=pl.UInt64) // 2**dropped).alias("cell")
-    new = rows.select(*flags, group=label, low=score, high=score).with_columns(cell)
-    old = old.with_columns(cell) if old.height else old
-    keys = {"cell": 63 - dropped, "group": LABEL_BITS}
-    return merge(old, new, keys, flags, lows=["low"], highs=["high"])
+def in_natural_order(labels: pl.Series) -> pl.Series:
+    return as_enum(labels, pl.Series(natural_order(labels.unique()), dtype=pl.String))
 
 
-def stack(cells: dict[str, pl.DataFrame]) -> pl.DataFrame:
-    """The groupings' cells in one frame, with those of `all` added up from any of them."""
-    cells = {grouping: with_counts(frame) for grouping, frame in cells.items()}
-    overall = (
-        next(iter(cells.values()))
-        .group_by("cell")
-        .agg(pl.col(COUNTS).sum(), pl.col("low").min(), pl.col("high").max())
-        .with_columns(group=pl.lit(ALL))
-    )
-    frames = [
-        _in_order(frame).with_columns(grouping=pl.lit(grouping))
-        for grouping, frame in {ALL: overall, **cells}.items()
-    ]
-    score = pl.col("low") + (pl.col("high") - pl.col("low")) / 2
-    return pl.concat(frames, how="diagonal", rechunk=True).with_columns(score=score)
-
-
-def _in_order(cells: pl.DataFrame) -> pl.DataFrame:
-    # Numbers sort several times faster than text.
-    return cells.sort(pl.col("group").cast(pl.Enum(natural_order(cells["group"].unique()))), "cell")
+def as_enum(labels: pl.Series, order: pl.Series) -> pl.Series:
+    """Categorical labels, recoded by their codes. A cast would look each one up as text."""
+    kind, codes = pl.Enum(order), order.cast(labels.dtype).to_physical().to_numpy()
+    places = np.zeros(codes.max(initial=0) + 1, np.uint32)
+    places[codes] = np.arange(len(codes))
+    recoded = pl.Series(labels.name, places).cast(pl.Series(dtype=kind).to_physical().dtype)
+    return recoded.gather(labels.to_physical()).cat.to(kind)
 
 
 def moments(cells: pl.DataFrame) -> pl.DataFrame:
     """Each group's sums, added in a fixed order so that they do not depend on the core count."""
     starts = np.flatnonzero(
-        cells.select(pl.struct("grouping", "group").rle_id().diff().fill_null(1)).to_series()
+        cells.select(pl.any_horizontal(pl.col("grouping", "group").rle_id().diff().fill_null(1))).to_series()
     )
     score, runs = cells["score"].to_numpy(), cells["runs"].to_numpy()
     sizes = np.diff(starts, append=len(score))
@@ -86,8 +72,7 @@ def moments(cells: pl.DataFrame) -> pl.DataFrame:
     mean_above = np.add.reduceat(runs * above, starts) / n
     squares = runs * (above - np.repeat(mean_above, sizes)) ** 2
     return cells[starts].select(
-        "grouping",
-        "group",
+        pl.col("grouping", "group").cast(pl.String),
         n=n,
         zeros=np.add.reduceat(runs * (score == 0), starts),
         censored=np.add.reduceat(cells["censored"].to_numpy(), starts),
@@ -137,4 +122,5 @@ def on_grid(cells: pl.DataFrame, grid: pl.DataFrame) -> pl.DataFrame:
         .join(grid, on="cell", maintain_order="left")
         .group_by("grouping", "group", "score", maintain_order=True)
         .agg(pl.col("lower", "upper").first(), pl.col(COUNTS).sum())
+        .cast(dict.fromkeys(("grouping", "group"), pl.String))
     )

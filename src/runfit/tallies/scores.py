@@ -10,6 +10,8 @@ from runfit.inference.panel import Panel
 from runfit.inference.tally import Tally
 from runfit.labels import ALL
 from runfit.tallies.cells import moments
+from runfit.tallies.runs import FEWEST_PLAYERS
+from runfit.tallies.sampling import one_per_player
 
 
 def label_column(grouping: str) -> str:
@@ -39,12 +41,12 @@ class ScoreTallies:
     moments: pl.DataFrame
     # grouping, group, cause, runs, censored, won; empty without a cause, and not for its grouping
     crossed: pl.DataFrame
-    # day, cause (`all` without one), runs, total, total_squares; empty without a time
+    # day, cause (`all` without one), runs; empty without a time
     days: pl.DataFrame
     # file, line, score, censored, won and the label columns of the 200 highest runs, highest
-    # first; or of the lowest, lowest first, where `lower_is_better`
+    # first; or of the lowest, lowest first, of those that finished where `lower_is_better`
     extremes: pl.DataFrame
-    # player, pair_weight, ticket, score, censored, won, time (if any) and the label columns
+    # About 100,000 of `runs`, with `pair_weight` and `ticket`, and labels as text; see `Panel`
     sample: pl.DataFrame
     # Every run up to MOST_RUNS, and past that whole players, in the order of the files: player
     # (numbered from 0; a run without one is a player of its own), number (1 for the
@@ -66,10 +68,12 @@ class ScoreTallies:
 
     def runs_of_some_players(self, most: int) -> pl.LazyFrame:
         """`runs`, cut to about this many by a seeded draw of whole players."""
-        share = most / self.runs.select(pl.len()).collect().item()
-        return (
-            self.runs if share >= 1 else self.runs.filter(pl.col("player").hash() / 2.0**64 < share)
-        )
+        n, last = self.runs.select(pl.len(), pl.col("player").max()).collect().row(0)
+        if n <= most:
+            return self.runs
+        if not self.has_players:
+            return self.runs.filter(pl.col("player").hash() / 2.0**64 < most / n)
+        return self.runs.filter(pl.col("player") < max(last * most // n, FEWEST_PLAYERS))
 
     def one_run_per_player(self, grouping: str = ALL) -> pl.DataFrame:
         """The rows of `sample` that exact tests use: a seeded one for each player in each group.
@@ -78,8 +82,7 @@ class ScoreTallies:
         """
         if self.sample["player"].n_unique() == 1:
             return self.sample
-        within = ["player"] if grouping == ALL else ["player", label_column(grouping)]
-        return self.sample.filter(pl.col("ticket") == pl.col("ticket").min().over(within))
+        return one_per_player(self.sample, *([] if grouping == ALL else [label_column(grouping)]))
 
     def within(self, lowest: float, highest: float) -> "ScoreTallies":
         """Without the runs whose scores lie outside, save in `crossed` and `days`."""

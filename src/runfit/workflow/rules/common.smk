@@ -111,7 +111,6 @@ def tally_settings(wildcards):
     settings = plan.pick(name, "groups", "resolution", "min_score", "better", "seed")
     return settings | {
         "cause": plan.datasets[name]["columns"].get("cause"),
-        "counter": versions()["code"],
     }
 
 

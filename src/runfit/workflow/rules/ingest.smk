@@ -37,7 +37,6 @@ rule tally_scores:
     """Reduce runs to counts per score and group, and a seeded sample of players."""
     input:
         inside("data"),
-        rules.collect_rows.output.parts,
     output:
         directory(TALLIES),
     log:

@@ -1,4 +1,4 @@
-"""Adding rows to earlier counts."""
+"""Counts of rows by a few keys, in bounded memory."""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -6,28 +6,34 @@ from itertools import accumulate
 import polars as pl
 
 LABEL_BITS = 32  # of a Categorical's code
+# A streaming group_by holds the rows of rare keys until the end, so it gets a slice at a time.
+SLICE_ROWS = 20_000_000
 
 
-def merge(
-    old: pl.DataFrame,
+def count_by(
     rows: pl.LazyFrame,
+    n: int,
     keys: dict[str, int],
     sums: Sequence[str] = (),
     lows: Sequence[str] = (),
     highs: Sequence[str] = (),
-) -> pl.LazyFrame:
-    """Per key: the count, as `runs`, and the named columns' sums and extremes.
+) -> pl.DataFrame:
+    """Per key: the count of these `n` rows, as `runs`, and the named columns' sums and extremes.
 
-    `keys` are labels, or integers from 0 up, with the bits that each needs. `old` is an earlier
-    result, or empty. Sums must be of integers, which any order adds up alike.
+    `keys` are labels, or integers from 0 up, with the bits that each needs. Sums must be of
+    integers, which add up alike in any order.
     """
     combined = (pl.col(sums).sum(), pl.col(lows).min(), pl.col(highs).max())
-    by, restored = _packed(keys, rows.collect_schema())
-    total = rows.group_by(by).agg(pl.len().cast(pl.Int64).alias("runs"), *combined)
-    if old.height:
-        earlier = old.lazy().select(*by, "runs", *sums, *lows, *highs)
-        names = [key.meta.output_name() for key in by]
-        total = pl.concat([earlier, total]).group_by(names).agg(pl.col("runs").sum(), *combined)
+    key, restored = _packed(keys, rows.collect_schema())
+    total = pl.DataFrame()
+    for start in range(0, max(n, 1), SLICE_ROWS):
+        counted = rows.slice(start, SLICE_ROWS).group_by(key)
+        part = counted.agg(pl.len().cast(pl.Int64).alias("runs"), *combined)
+        if start:
+            names = [each.meta.output_name() for each in key]
+            part = pl.concat([total.lazy(), part]).group_by(names)
+            part = part.agg(pl.col("runs").sum(), *combined)
+        total = part.collect(engine="streaming")
     return total.select(*restored, "runs", *sums, *lows, *highs)
 
 
