@@ -46,7 +46,7 @@ def tally_attempts(made, *, baseline=None, **columns):
 
 
 def results_of(tallies, *topics, roles=(), unit="", **settings):
-    """These topics' results, or all, with `findings`. `roles` are those of attempts that are set."""
+    """These topics' results, or all, with `findings`. `roles` are further column roles."""
     kind, cause = getattr(tallies, "kind", "scores"), getattr(tallies, "cause", None)
     known = {"player": tallies.has_players, "time": tallies.overview[2], "cause": cause}
     if kind == "attempts":

@@ -137,7 +137,10 @@ def test_runs_are_numbered_in_order_of_play(seed):
         named,
         named + rows["player"].null_count(),
     )
-    assert found.with_columns(name=rows["player"]).n_unique(["player", "name"]) == found["player"].max() + 1
+    assert (
+        found.with_columns(name=rows["player"]).n_unique(["player", "name"])
+        == found["player"].max() + 1
+    )
 
 
 @given(st.lists(st.sampled_from([0, 1, 2, 2**63, 2**63 + 1, 2**64 - 1]), min_size=1))
@@ -158,7 +161,9 @@ def test_past_the_limit_whole_players_are_kept_and_every_run_is_counted(monkeypa
 
 
 def test_scores_that_agree_at_the_resolution_are_tied():
-    tallies = tally_of([0.1, 0.3, 0.1 + 0.2, 0.5], censored=[False, True, False, False], resolution=0.1)
+    tallies = tally_of(
+        [0.1, 0.3, 0.1 + 0.2, 0.5], censored=[False, True, False, False], resolution=0.1
+    )
     assert tallies.overall().counts.tolist() == [1, 2, 1]
     assert tallies.runs.collect()["score"].to_list() == [0.1, 0.3, 0.3, 0.5]
     assert tally_of([5, 15, 25], resolution=10).overall().values.tolist() == [5, 15, 25]

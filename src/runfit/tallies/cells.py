@@ -36,7 +36,9 @@ def count_cells(rows: pl.LazyFrame, n: int, label: str | None) -> pl.DataFrame:
     rows = rows.select(*flags, cell=cell, low=score, high=score, **group)
     keys = {"cell": 63 - dropped} | dict.fromkeys(group, LABEL_BITS)
     cells = with_counts(count_by(rows, n, keys, flags, lows=["low"], highs=["high"]))
-    labels = cells["group"] if label else pl.repeat(ALL, cells.height, dtype=pl.Categorical, eager=True)
+    labels = (
+        cells["group"] if label else pl.repeat(ALL, cells.height, dtype=pl.Categorical, eager=True)
+    )
     middle = pl.col("low") + (pl.col("high") - pl.col("low")) / 2
     return cells.with_columns(group=in_natural_order(labels), score=middle).sort("group", "cell")
 
@@ -62,7 +64,9 @@ def as_enum(labels: pl.Series, order: pl.Series) -> pl.Series:
 def moments(cells: pl.DataFrame) -> pl.DataFrame:
     """Each group's sums, added in a fixed order so that they do not depend on the core count."""
     starts = np.flatnonzero(
-        cells.select(pl.any_horizontal(pl.col("grouping", "group").rle_id().diff().fill_null(1))).to_series()
+        cells.select(
+            pl.any_horizontal(pl.col("grouping", "group").rle_id().diff().fill_null(1))
+        ).to_series()
     )
     score, runs = cells["score"].to_numpy(), cells["runs"].to_numpy()
     sizes = np.diff(starts, append=len(score))

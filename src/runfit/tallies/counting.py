@@ -31,8 +31,8 @@ def count_by(
         part = counted.agg(pl.len().cast(pl.Int64).alias("runs"), *combined)
         if start:
             names = [each.meta.output_name() for each in key]
-            part = pl.concat([total.lazy(), part]).group_by(names)
-            part = part.agg(pl.col("runs").sum(), *combined)
+            both = pl.concat([total.lazy(), part]).group_by(names)
+            part = both.agg(pl.col("runs").sum(), *combined)
         total = part.collect(engine="streaming")
     return total.select(*restored, "runs", *sums, *lows, *highs)
 

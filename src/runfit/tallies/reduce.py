@@ -64,10 +64,12 @@ def tally_scores(
         solo.append(count(cells.count_cells(pl.concat([others, drawn]).lazy(), n, by), name)[0])
 
     if "day" in runs:  # TEMPORARY
-        sums = runs.group_by("day", cause=pl.col(labels[cause]).cast(pl.String) if cause else pl.lit(ALL)).agg(total=pl.col("score").sum(), total_squares=(pl.col("score") ** 2).sum())
+        sums = runs.group_by(
+            "day", cause=pl.col(labels[cause]).cast(pl.String) if cause else pl.lit(ALL)
+        ).agg(total=pl.col("score").sum(), total_squares=(pl.col("score") ** 2).sum())
         days = days.join(sums, on=["day", "cause"], how="left", maintain_order="left")
         sample = sample.with_columns(time=pl.col("day").cast(pl.Datetime))
-    as_text = dict.fromkeys(labels.values(), pl.String)
+    as_text = [pl.col(by).cast(pl.String) for by in labels.values()]
     ordered = [
         cells.as_enum(runs[by], sizes["group"])
         for by, sizes in zip(labels.values(), moments[1:], strict=True)
@@ -86,8 +88,8 @@ def tally_scores(
         moments=pl.concat(moments, rechunk=True),
         crossed=crossed,
         days=days,
-        extremes=_with_flags(extremes.cast(as_text)),
-        sample=_with_flags(sample.cast(as_text)).with_columns(
+        extremes=_with_flags(extremes.with_columns(as_text)),
+        sample=_with_flags(sample.with_columns(as_text)).with_columns(
             pl.col("player").rank("dense").cast(pl.Int64)
         ),
         runs=_with_flags(runs.with_columns(ordered)).lazy(),

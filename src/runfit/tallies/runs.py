@@ -46,7 +46,9 @@ def number_runs(rows: pl.LazyFrame, n: int, seed: int) -> tuple[pl.DataFrame, Ro
         runs = runs.with_columns(pl.col("time").dt.date()).rename({"time": "day"})
     if "player" not in present:
         player = pl.int_range(pl.len(), dtype=pl.UInt32).alias("player")
-        return runs.select(player, pl.lit(1, pl.UInt32).alias("number"), pl.exclude("key", "named")), None
+        return runs.select(
+            player, pl.lit(1, pl.UInt32).alias("number"), pl.exclude("key", "named")
+        ), None
 
     order, keys = _sort(runs.drop_in_place("key").to_numpy(), by_time)
     starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])).astype(np.uint32)

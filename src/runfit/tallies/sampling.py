@@ -14,7 +14,9 @@ SAMPLE_RUNS = 100_000
 _RUNS_PER_PLAYER = 16
 
 
-def draw_runs(runs: pl.DataFrame, roster: Roster | None, seed: int) -> tuple[pl.DataFrame, pl.DataFrame]:
+def draw_runs(
+    runs: pl.DataFrame, roster: Roster | None, seed: int
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     """About SAMPLE_RUNS runs, each equally likely, and one run of each player who has none there."""
     share = min(SAMPLE_RUNS / runs.height, 1.0)
     lucky = pl.col("ticket") / 2.0**64 * pl.col("pair_weight") <= 1
