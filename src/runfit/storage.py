@@ -14,19 +14,27 @@ from runfit.files import FORMAT_VERSION
 # A spreadsheet runs a cell that starts like this, unless it is a plain number.
 _FORMULA = r"^\s*[=+@-]|^[\t\r]"
 _NUMBER = r"^[+-]?\d+(\.\d+)?$"
+_TEXT = (pl.String, pl.Enum, pl.Categorical)
 
 
 def write_table(table: pl.DataFrame, path: Path) -> None:
-    """As Parquet, exactly, or as CSV, with labels that a spreadsheet will show as text."""
     with path.open("wb") as stream:
         if path.suffix == ".parquet":
             table.rechunk().write_parquet(stream, metadata={"runfit_format": str(FORMAT_VERSION)})
-            return
-        text = pl.col(pl.String)
-        risky = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
-        table.with_columns(pl.when(risky).then("'" + text).otherwise(text).name.keep()).write_csv(
-            stream
-        )
+        else:
+            stream.write(as_csv(table))
+
+
+def as_csv(table: pl.DataFrame) -> bytes:
+    """With labels and headings that a spreadsheet will show as text."""
+
+    def as_text(labels: pl.Series) -> pl.Series:
+        risky = labels.str.contains(_FORMULA) & ~labels.str.contains(_NUMBER)
+        return ("'" + labels).zip_with(risky.fill_null(False), labels)
+
+    columns = [as_text(each.cast(pl.String)) if each.dtype in _TEXT else each for each in table]
+    headings = as_text(pl.Series(table.columns))
+    return pl.DataFrame(dict(zip(headings, columns, strict=True))).write_csv().encode()
 
 
 def write_tables(tables: Mapping[str, pl.DataFrame], paths: list[Path]) -> None:

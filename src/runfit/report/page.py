@@ -1,53 +1,98 @@
 """A data set's report: one page that needs no other file."""
 
-import base64
 import json
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
-from urllib.parse import quote
 
-from runfit.files import CAPTIONS
+from runfit.formatting import counted
 from runfit.ingest.names import name_key
-from runfit.report.parts import Section
+from runfit.report.parts import Question, Section
 from runfit.report.templating import render
 from runfit.results import Results
 
-# Downloads travel inside the page, smallest first, up to this many bytes; the rest are linked.
-_EMBEDDED_BYTES = 1_000_000
 _MOST_INPUTS = 50
+_HEADINGS = {
+    Question.HOW_FAR: "How far players get",
+    Question.ABILITY: "How often players succeed",
+    Question.LEVELS: "Which levels stop players",
+    Question.WHAT_CHANGED: "What changed the score",
+    Question.WHAT_ENDS: "What ends runs, and where",
+    Question.STREAKS: "Whether streaks are more than luck",
+    Question.TIME: "Practice and time",
+    Question.SUSPECTS: "Which scores are suspect",
+    Question.DATA: "What was read",
+    Question.STATISTICS: "For statisticians",
+}
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A chart that has been drawn."""
+
+    name: str
+    section: str
+    title: str
+    caption: str
+    svg: bytes
 
 
 def render_report(
-    results: Results, sections: list[Section], folder: Path, manifest: dict[str, Any]
+    results: Results,
+    sections: Sequence[Section],
+    pictures: Sequence[Picture],
+    manifest: Mapping[str, Any],
+    *,
+    indexed: bool = True,
 ) -> str:
-    figures = json.loads((folder / "figures" / CAPTIONS).read_bytes())
-    for figure in figures:
-        figure["source"] = _data_url(folder / "figures" / figure["file"], "image/svg+xml")
-    offered = {each.name for section in sections for each in section.listings} & set(results.tables)
+    """`indexed` says that the page stands in a folder of results, below their index."""
+    findings = results.tables["findings"].to_dicts()
+    _check_links(findings, sections, pictures)
+    questions = {
+        _heading(results, question): asked
+        for question in Question
+        if (asked := [section for section in sections if section.question is question])
+    }
     return render(
         "report.html",
         results=results,
-        sections=sections,
-        figures=figures,
-        downloads=_downloads([folder / "tables" / f"{name}.csv" for name in sorted(offered)]),
+        overview=overview_line(results),
+        findings=findings,
+        questions=questions,
+        sections=[section for asked in questions.values() for section in asked],
+        pictures=pictures,
         manifest=manifest,
+        indexed=indexed,
         inputs=list(manifest["inputs"].items())[:_MOST_INPUTS],
         config=_shown_config(manifest["config"]),
     )
 
 
-def _data_url(path: Path, media_type: str) -> str:
-    return f"data:{media_type};base64,{base64.b64encode(path.read_bytes()).decode()}"
+def overview_line(results: Results) -> str:
+    """1,334 runs by 810 players, 2011-03-01 to 2011-03-20."""
+    n, players, first, last = results.tables["overview"].row(0)
+    line = counted(n, {"scores": "run", "streaks": "streak", "attempts": "attempt"}[results.kind])
+    line += f" by {counted(players, 'player')}" if players else ""
+    return line + (f", {' to '.join(dict.fromkeys(map(str, (first, last))))}" if first else "")
 
 
-def _downloads(paths: list[Path]) -> dict[str, str]:
-    links, room = {}, _EMBEDDED_BYTES
-    for path in sorted(paths, key=lambda each: each.stat().st_size):
-        room -= path.stat().st_size
-        links[path.stem] = (
-            _data_url(path, "text/csv") if room >= 0 else f"tables/{quote(path.name)}"
-        )
-    return links
+def _heading(results: Results, question: Question) -> str:
+    if question is Question.HOW_FAR and results.lower_is_better:
+        return "How well players do"
+    if question is Question.WHAT_CHANGED and results.kind != "scores":
+        return "What changed the chance of success"
+    return _HEADINGS[question]
+
+
+def _check_links(
+    findings: list[dict[str, Any]], sections: Sequence[Section], pictures: Sequence[Picture]
+) -> None:
+    names = [each.name for each in pictures]
+    names += [each.name for section in sections for each in section.listings if each.rows.height]
+    loose = {finding["evidence"] for finding in findings if names.count(finding["evidence"]) != 1}
+    loose |= {each.section for each in pictures} - {section.id for section in sections}
+    if loose:
+        raise KeyError(f"the report has no single figure, table or section named {sorted(loose)}")
 
 
 def _shown_config(config: dict[str, Any]) -> dict[str, str]:

@@ -1,15 +1,12 @@
 """What a section of the report is made of. All text here is plain, and escaped on the page."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-import polars as pl
+from runfit.report.listing import Listing, ranged
 
-from runfit.formatting import PERCENT, PLAIN, Form
-from runfit.report.cells import Cell, cell
+__all__ = ["INTERVAL", "Listing", "Question", "Section", "ranged"]
 
-_MOST_ROWS = 200
 # The headings of an interval's ends, and the columns that hold them.
 INTERVAL = {"95% from": "lower", "to": "upper"}
 
@@ -27,32 +24,6 @@ class Question(Enum):
     SUSPECTS = auto()
     DATA = auto()
     STATISTICS = auto()  # the part for statisticians
-
-
-def ranged(estimate: str = "estimate", lower: str = "lower", upper: str = "upper") -> pl.Expr:
-    """A column of a listing that shows an estimate with its interval, as `Form.ranged` does."""
-    return pl.struct(estimate=estimate, lower=lower, upper=upper)
-
-
-@dataclass(frozen=True)
-class Listing:
-    """A table on the page, whose column names are its headings. Its download is these rows."""
-
-    title: str
-    name: str  # what a finding calls it; no other listing or chart of the report has it
-    rows: pl.DataFrame
-    forms: Mapping[str, Form] = field(default_factory=dict)  # by heading; PLAIN otherwise
-
-    @property
-    def numeric(self) -> list[bool]:
-        return [kind.is_numeric() or kind.is_nested() for kind in self.rows.dtypes]
-
-    def cells(self) -> list[list[Cell]]:
-        forms = dict.fromkeys(self.forms, PERCENT) if isinstance(self.forms, tuple) else self.forms
-        return [
-            [cell(value, forms.get(heading, PLAIN)) for heading, value in row.items()]
-            for row in self.rows.head(_MOST_ROWS).iter_rows(named=True)
-        ]
 
 
 @dataclass(frozen=True)

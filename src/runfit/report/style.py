@@ -3,8 +3,10 @@
 Axis labels and legends start in lower case, like the column names that stand among them.
 """
 
+import io
 import textwrap
 import unicodedata
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -65,6 +67,14 @@ class Chart:
             return self.draw()
 
 
+def as_svg(figure: Figure) -> bytes:
+    with warnings.catch_warnings():
+        # The viewer's fonts draw the text, so it does not matter which letters Matplotlib's lack.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
+    return svg.getvalue()
+
+
 class _StyledFigure(Figure):
     """Ticks are made and fonts chosen only when a figure is shown, so it brings its style along."""
 
@@ -75,6 +85,10 @@ class _StyledFigure(Figure):
     def savefig(self, *arguments: Any, **options: Any) -> None:
         with matplotlib.rc_context(_STYLE):
             super().savefig(*arguments, **options)
+
+    def _repr_svg_(self) -> str:
+        """Without pyplot, a notebook has no other way to show a figure."""
+        return as_svg(self).decode()
 
 
 def group_colour(results: Results, grouping: str, group: str) -> str:

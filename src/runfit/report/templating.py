@@ -1,10 +1,12 @@
 """Templates that escape all that they are given."""
 
+import base64
 import re
 from typing import Any
 
 import jinja2
 
+from runfit.files import slug
 from runfit.formatting import counted
 
 _TEMPLATES = jinja2.Environment(
@@ -15,6 +17,12 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters["counted"] = counted
+# Prefixed, so that no name of a chart or listing is one of the page's own.
+_TEMPLATES.filters["anchor"] = lambda name: f"shown-{slug(name)}"
+_TEMPLATES.filters["slug"] = slug
+_TEMPLATES.filters["data_url"] = lambda content, media_type: (
+    f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+)
 _TEMPLATES.filters["moment"] = lambda stamp: re.sub(
     r"(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z", r"\1-\2-\3 \4:\5:\6 UTC", stamp
 )

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from runfit.analyses.catalogue import providers
-from runfit.files import sha256
-from runfit.report.page import render_report
+from runfit.files import CAPTIONS, sha256
+from runfit.report.page import Picture, overview_line, render_report
 from runfit.results import Results
 from runfit.storage import StoredTables
+from runfit.verdicts import Verdict
 
 
 def run(
@@ -26,15 +27,20 @@ def run(
     results = Results(StoredTables(tables), **presentation)
     writers = providers("section", "sections", results.tables)
     sections = [section for write in writers for section in write(results)]
-    page.write_text(render_report(results, sections, page.parent, build), encoding="utf-8")
+    captions = json.loads((figures / CAPTIONS).read_bytes())
+    pictures = [Picture(svg=(figures / each.pop("file")).read_bytes(), **each) for each in captions]
+    page.write_text(render_report(results, sections, pictures, build), encoding="utf-8")
     for name in json.loads(Path(optional).read_bytes()):
         tables[0].with_name(name).unlink(missing_ok=True)
     products = [page, *tables, *sorted(figures.glob("[!.]*"))]
+    claims = results.tables["findings"].filter(verdict=Verdict.CLAIM.value)
     summary = {
         "title": results.title,
         "simulated": results.simulated,
         "rows": int(results.tables["ingest"]["rows_kept"].sum()),
         "findings": results.tables["findings"]["text"].to_list(),
+        "overview": overview_line(results),
+        "claims": claims.select("verdict", "text", "evidence").to_dicts(),
     }
     files = {path.relative_to(page.parent).as_posix(): sha256(path) for path in products}
     record.write_text(json.dumps({**build, "summary": summary, "files": files}, indent=1))

@@ -87,17 +87,21 @@ class ScoreTallies:
     def within(self, lowest: float, highest: float) -> "ScoreTallies":
         """Without the runs whose scores lie outside, save in `crossed` and `days`."""
         inside = pl.col("score").is_between(lowest, highest)
-        counts = self.counts.filter(inside)
-        if counts.height == self.counts.height:
+        if self.counts.select(inside.all()).item():
             return self
+        # A run that stopped early says nothing of how low a score can be.
+        early = pl.col("score") < lowest
+        kept = inside | (early & pl.col("censored").cast(pl.Boolean))
+        stopped = {"runs": pl.when(early).then("censored").otherwise("runs"), "won": pl.col("won") * inside}
+        counts = self.counts.filter(kept).with_columns(**stopped)
         return replace(
             self,
             counts=counts,
-            solo=self.solo.filter(inside),
+            solo=self.solo.filter(kept).with_columns(**stopped),
             moments=moments(counts.with_columns(low="score", high="score")),
             extremes=self.extremes.filter(inside),
-            sample=self.sample.filter(inside),
-            runs=self.runs.filter(inside),
+            sample=self.sample.filter(kept),
+            runs=self.runs.filter(kept),
         )
 
     def moments_of(self, grouping: str) -> pl.DataFrame:

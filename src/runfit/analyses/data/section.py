@@ -1,9 +1,11 @@
 """What became of every row."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from runfit.formatting import counted, listed
-from runfit.report.parts import Listing, Section
+from runfit.report.parts import Listing, Question, Section
 from runfit.results import Results
 
 _FATES = {
@@ -13,7 +15,9 @@ _FATES = {
 }
 
 
-def section(results: Results) -> Section:
+def sections(results: Results) -> Iterator[Section]:
+    if "ingest" not in results.tables:
+        return
     ingest, rejected = results.tables["ingest"], results.tables["rejected"]
     totals = ingest.drop("file").sum().row(0, named=True)
     lost = [f"{totals[column]:,} {fate}" for column, fate in _FATES.items() if totals[column]]
@@ -33,17 +37,17 @@ def section(results: Results) -> Section:
         Repeats="rows_duplicate",
         Filtered="rows_filtered",
     )
-    listings = [Listing("Rows per file", "ingest", counts)]
-    if rejected.height:
-        bad = rejected.select(File="file", Line="line", Reason="reason")
-        if results.kind == "scores":
-            # A value that has slipped into the wrong column may be a player's name.
-            bad = bad.with_columns(pl.col("Reason").str.replace(r"(?s),? '.*'", ""))
-            paragraphs.append("The rejected values are in tables/rejected.csv, not on this page.")
-        offered = "bad_rows" if results.kind == "scores" else "rejected"
-        listings.append(Listing("Rejected rows", offered, bad))
-    return Section("quality", "Data quality", paragraphs=paragraphs, listings=listings)
-
-
-def sections(results: Results) -> list[Section]:
-    return [section(results)] if "ingest" in results.tables else []
+    bad = rejected.select(File="file", Line="line", Reason="reason")
+    if results.kind == "scores":
+        # A value that has slipped into the wrong column may be a player's name.
+        bad = bad.with_columns(pl.col("Reason").str.replace(r"(?s),? '.*'", ""))
+    yield Section(
+        id="data",
+        title="What was read",
+        question=Question.DATA,
+        paragraphs=paragraphs,
+        listings=[
+            Listing("Rows per file", "ingest", counts),
+            Listing("Rejected rows", "rejected", bad),
+        ],
+    )

@@ -1,28 +1,61 @@
 const byText = new Intl.Collator(undefined, { numeric: true }).compare;
 
-for (const heading of document.querySelectorAll(".sortable th")) {
-  heading.addEventListener("click", () => {
-    const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
-    for (const other of heading.parentNode.children) other.removeAttribute("aria-sort");
-    heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-    const body = heading.closest("table").tBodies[0];
-    const order = (first, second) => {
-      const [a, b] = [first, second].map((row) => row.cells[heading.cellIndex]);
-      if (!heading.classList.contains("number")) return sign * byText(a.textContent, b.textContent);
-      // Empty cells go last in either direction.
-      const empty = ("value" in b.dataset) - ("value" in a.dataset);
-      return empty || sign * (a.dataset.value - b.dataset.value) || 0;
-    };
-    body.append(...[...body.rows].sort(order));
-  });
+function sortBy(heading) {
+  const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
+  for (const other of heading.parentNode.children) other.removeAttribute("aria-sort");
+  heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+  const body = heading.closest("table").tBodies[0];
+  const order = (first, second) => {
+    const [a, b] = [first, second].map((row) => row.cells[heading.cellIndex]);
+    if (!heading.classList.contains("number")) return sign * byText(a.textContent, b.textContent);
+    // Empty cells go last in either direction.
+    const empty = ("value" in b.dataset) - ("value" in a.dataset);
+    return empty || sign * (a.dataset.value - b.dataset.value) || 0;
+  };
+  body.append(...[...body.rows].sort(order));
 }
 
-// Several listings may offer one table, which the page holds once.
-for (const link of document.querySelectorAll("a[data-table]")) {
-  const { href, download } = document.getElementById("csv-" + link.dataset.table);
-  Object.assign(link, { href, download });
+function filter(listing, words) {
+  const rows = [...listing.querySelector("tbody").rows];
+  const text = (row) => [...row.cells].map((cell) => cell.textContent).join(" ").toLowerCase();
+  for (const row of rows) row.hidden = !text(row).includes(words.trim().toLowerCase());
+  const counts = [rows.filter((row) => !row.hidden).length, rows.length];
+  listing.querySelector("output").value = counts.map((n) => n.toLocaleString("en")).join(" of ") + " rows";
 }
 
+// A table too wide for the screen becomes a card per row, so that no number is out of sight.
+function fit(listing) {
+  const box = listing.querySelector(".scroll");
+  listing.classList.remove("cards");
+  if (!listing.open || box.scrollWidth <= box.clientWidth) return;
+  const headings = [...listing.querySelectorAll("th")].map((heading) => heading.textContent);
+  for (const cell of listing.querySelectorAll("td")) cell.dataset.heading = headings[cell.cellIndex];
+  listing.classList.add("cards");
+}
+
+function showEvidence() {
+  const target = document.getElementById(location.hash.slice(1));
+  if (!target?.matches(".listing")) return;
+  target.open = true;
+  fit(target);
+  target.querySelector("mark")?.scrollIntoView({ block: "center" });
+  target.scrollIntoView();
+}
+
+const listings = document.querySelectorAll(".listing");
+for (const listing of listings) {
+  for (const heading of listing.querySelectorAll("th")) heading.onclick = () => sortBy(heading);
+  listing.ontoggle = () => fit(listing);
+  const search = listing.querySelector("input");
+  if (search) (search.oninput = () => filter(listing, search.value))();
+}
+
+const contents = document.querySelector("nav details");
+const wide = matchMedia("(min-width: 64rem)");
+(wide.onchange = contents.lastChild.onclick = () => (contents.open = wide.matches))();
+addEventListener("resize", () => listings.forEach(fit));
+addEventListener("hashchange", showEvidence);
 addEventListener("beforeprint", () => {
-  for (const details of document.querySelectorAll("details")) details.open = true;
+  for (const details of document.querySelectorAll("main details")) details.open = true;
 });
+showEvidence();

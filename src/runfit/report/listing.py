@@ -1,0 +1,85 @@
+"""A table on the page: its cells as text, and the same rows as a download."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from runfit.formatting import PERCENT, PLAIN, Form
+from runfit.storage import as_csv
+
+MOST_ROWS = 1000
+_WORD = re.compile(r"\d(?:[\d,.:-]*\d)?|[^\W\d]+")
+
+
+def ranged(estimate: str = "estimate", lower: str = "lower", upper: str = "upper") -> pl.Expr:
+    """A column of a listing that shows an estimate with its interval, as `Form.ranged` does."""
+    return pl.struct(estimate=estimate, lower=lower, upper=upper)
+
+
+@dataclass
+class Cell:
+    text: str
+    value: float | None = None  # what it sorts by
+    marked: bool = False
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Its column names are its headings."""
+
+    title: str
+    name: str  # what a finding calls it; no other listing or chart of the report has it
+    rows: pl.DataFrame
+    forms: Mapping[str, Form] = field(default_factory=dict)  # by heading; PLAIN otherwise
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [kind.is_numeric() or kind.is_nested() for kind in self.rows.dtypes]
+
+    def cells(self, sentences: Iterable[str] = ()) -> list[list[Cell]]:
+        """The leading rows. In the row that a sentence quotes most, the quoted cells are marked."""
+        forms = dict.fromkeys(self.forms, PERCENT) if isinstance(self.forms, tuple) else self.forms
+        rows = [
+            [_cell(value, forms.get(heading, PLAIN)) for heading, value in row.items()]
+            for row in self.rows.head(MOST_ROWS).iter_rows(named=True)
+        ]
+        for sentence in sentences:
+            words = set(_WORD.findall(sentence))
+            quoted = ([cell for cell in row if _is_among(cell.text, words)] for row in rows)
+            for cell in max(quoted, key=lambda cells: sum(len(cell.text) for cell in cells)):
+                cell.marked = True
+        return rows
+
+    def download(self) -> bytes:
+        """The rows on the page as CSV, unrounded, with each interval's ends beside its estimate."""
+        columns = []
+        for column in self.rows.head(MOST_ROWS):
+            if column.dtype.is_nested():
+                names = (column.name, f"{column.name}: from", f"{column.name}: to")
+                columns += map(pl.Series.alias, column.struct.unnest(), names)
+            else:
+                columns.append(column)
+        return as_csv(pl.DataFrame(columns))
+
+
+def _is_among(text: str, words: set[str]) -> bool:
+    own = set(_WORD.findall(text)) - {"to"}
+    return bool(own) and own <= words
+
+
+def _cell(value: Any, form: Form) -> Cell:
+    match value:
+        case None | {"estimate": None}:
+            return Cell("–")
+        case bool():
+            return Cell("yes" if value else "no")
+        case dict():
+            return Cell(form.ranged(**value), value["estimate"])
+        case int() if form is PLAIN:
+            return Cell(f"{value:,}", value)
+        case int() | float():
+            return Cell(form(value), value)
+    return Cell(str(value))
