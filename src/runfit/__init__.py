@@ -11,6 +11,7 @@ WORKFLOW = str(Path(__file__).parent / "workflow" / "Snakefile")
 
 # Imported on first use, since every job imports this package and needs little of it.
 _HOMES = {
+    "analyse": "analysed",
     "tally": "notebook",
     "simulate_runs": "simulate",
     "Obstacle": "simulate",

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import date
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -42,6 +43,13 @@ def listed(items: Sequence[str]) -> str:
 def counted(count: int, noun: str) -> str:
     """1 run, 2 runs."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def extent(kind: str, n: int, players: int | None, first: date | None, last: date | None) -> str:
+    """1,334 runs by 810 players, 2011-03-01 to 2011-03-20."""
+    line = counted(n, {"scores": "run", "streaks": "streak", "attempts": "attempt"}[kind])
+    line += f" by {counted(players, 'player')}" if players else ""
+    return line + (f", {' to '.join(dict.fromkeys(map(str, (first, last))))}" if first else "")
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from runfit.formatting import CLOCK, PLAIN, Form
+from runfit.formatting import CLOCK, PLAIN, Form, extent
 
 Tables = dict[str, pl.DataFrame]
 
@@ -45,6 +45,10 @@ class Results:
         """A score with its unit, and its interval if it has one."""
         form = self.score_form
         return form.ranged(score, lower, upper, "" if form is CLOCK else self.unit)
+
+    @property
+    def overview(self) -> str:
+        return extent(self.kind, *self.tables["overview"].row(0))
 
     def groups(self, grouping: str) -> list[str]:
         """A grouping's labels, the largest group first."""

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from runfit.formatting import counted
 from runfit.ingest.names import name_key
 from runfit.report.parts import Question, Section
 from runfit.report.templating import render
@@ -56,7 +55,6 @@ def render_report(
     return render(
         "report.html",
         results=results,
-        overview=overview_line(results),
         findings=findings,
         questions=questions,
         sections=[section for asked in questions.values() for section in asked],
@@ -66,14 +64,6 @@ def render_report(
         inputs=list(manifest["inputs"].items())[:_MOST_INPUTS],
         config=_shown_config(manifest["config"]),
     )
-
-
-def overview_line(results: Results) -> str:
-    """1,334 runs by 810 players, 2011-03-01 to 2011-03-20."""
-    n, players, first, last = results.tables["overview"].row(0)
-    line = counted(n, {"scores": "run", "streaks": "streak", "attempts": "attempt"}[results.kind])
-    line += f" by {counted(players, 'player')}" if players else ""
-    return line + (f", {' to '.join(dict.fromkeys(map(str, (first, last))))}" if first else "")
 
 
 def _heading(results: Results, question: Question) -> str:

@@ -66,8 +66,11 @@ class Chart:
         with matplotlib.rc_context(_STYLE):
             return self.draw()
 
+    def svg(self) -> bytes:
+        return _as_svg(self.figure())
 
-def as_svg(figure: Figure) -> bytes:
+
+def _as_svg(figure: Figure) -> bytes:
     with warnings.catch_warnings():
         # The viewer's fonts draw the text, so it does not matter which letters Matplotlib's lack.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
@@ -88,7 +91,7 @@ class _StyledFigure(Figure):
 
     def _repr_svg_(self) -> str:
         """Without pyplot, a notebook has no other way to show a figure."""
-        return as_svg(self).decode()
+        return _as_svg(self).decode()
 
 
 def group_colour(results: Results, grouping: str, group: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from runfit.analyses.catalogue import providers
 from runfit.files import CAPTIONS, sha256
-from runfit.report.page import Picture, overview_line, render_report
+from runfit.report.page import Picture, render_report
 from runfit.results import Results
 from runfit.storage import StoredTables
 from runfit.verdicts import Verdict
@@ -39,7 +39,7 @@ def run(
         "simulated": results.simulated,
         "rows": int(results.tables["ingest"]["rows_kept"].sum()),
         "findings": results.tables["findings"]["text"].to_list(),
-        "overview": overview_line(results),
+        "overview": results.overview,
         "claims": claims.select("verdict", "text", "evidence").to_dicts(),
     }
     files = {path.relative_to(page.parent).as_posix(): sha256(path) for path in products}

@@ -12,6 +12,7 @@ from runfit.labels import ALL
 from runfit.tallies.cells import moments
 from runfit.tallies.runs import FEWEST_PLAYERS
 from runfit.tallies.sampling import one_per_player
+from runfit.tallies.summary import summary
 
 
 def label_column(grouping: str) -> str:
@@ -57,6 +58,9 @@ class ScoreTallies:
     lower_is_better: bool = False
     baseline: dict[str, str] = field(default_factory=dict)
 
+    def __repr__(self) -> str:
+        return summary(self, "scores")
+
     @property
     def overview(self) -> tuple[int, int | None, date | None, date | None]:
         first, last = self.days.select(first=pl.col("day").min(), last=pl.col("day").max()).row(0)
@@ -92,7 +96,10 @@ class ScoreTallies:
         # A run that stopped early says nothing of how low a score can be.
         early = pl.col("score") < lowest
         kept = inside | (early & pl.col("censored").cast(pl.Boolean))
-        stopped = {"runs": pl.when(early).then("censored").otherwise("runs"), "won": pl.col("won") * inside}
+        stopped = {
+            "runs": pl.when(early).then("censored").otherwise("runs"),
+            "won": pl.col("won") * inside,
+        }
         counts = self.counts.filter(kept).with_columns(**stopped)
         return replace(
             self,

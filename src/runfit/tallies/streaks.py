@@ -8,6 +8,7 @@ import polars as pl
 
 from runfit.arrays import Ints
 from runfit.labels import ALL
+from runfit.tallies.summary import summary
 
 MOST_ATTEMPTS = 4_000_000
 GROUP_SIZES = pl.Schema({"grouping": pl.String, "group": pl.String, "n": pl.Int64})
@@ -55,6 +56,9 @@ class StreakTallies:
     groupings: list[str] = field(default_factory=list)
     group_sizes: pl.DataFrame = field(default_factory=GROUP_SIZES.to_frame)
     baseline: dict[str, str] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return summary(self, self.kind)
 
     @property
     def overview(self) -> tuple[int, int | None, date | None, date | None]:
