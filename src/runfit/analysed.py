@@ -11,6 +11,7 @@ import polars as pl
 
 from runfit.analyses.catalogue import analyses_for, providers
 from runfit.analyses.running import draw_conclusions, run_analyses
+from runfit.errors import InputError
 from runfit.files import FORMAT_VERSION, sha256
 from runfit.notebook import read
 from runfit.planning.plan import presentation
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
     from runfit.report.style import Chart
 
+_GENERATOR = b'<meta name="generator" content="runfit">'
+
 Frame = TypeVar("Frame", pl.DataFrame, "pd.DataFrame")
 
 
@@ -35,7 +38,8 @@ class Analysed(Generic[Frame]):
     ) -> None:
         self.tables: dict[str, Frame] = tables
         self.findings: Frame = tables["findings"]
-        self._results, self._manifest = results, manifest
+        self._results: Results = results
+        self._manifest = manifest
 
     @cached_property
     def figures(self) -> dict[str, "Figure"]:
@@ -45,6 +49,8 @@ class Analysed(Generic[Frame]):
         """Write the report as one page. A path that does not end in .html is a folder for it."""
         page = Path(path).expanduser()
         page = page if page.suffix.lower() in (".html", ".htm") else page / "report.html"
+        if page.exists() and _GENERATOR not in page.read_bytes():
+            raise InputError(f"{page} exists and is not a report by runfit. Choose another path.")
         page.parent.mkdir(parents=True, exist_ok=True)
         page.write_text(self._page, encoding="utf-8")
         return page
@@ -56,7 +62,8 @@ class Analysed(Generic[Frame]):
     def _repr_html_(self) -> str:
         # A frame keeps the page's style out of the notebook, and its base keeps links within it.
         page = html.escape(self._page.replace("<head>", '<head><base href="about:srcdoc">', 1))
-        return f'<iframe title="Report" srcdoc="{page}" style="width: 100%; height: 44rem; border: 0"></iframe>'
+        style = "width: 100%; height: 44rem; border: 0"
+        return f'<iframe title="Report" srcdoc="{page}" style="{style}"></iframe>'
 
     @cached_property
     def _charts(self) -> list["Chart"]:

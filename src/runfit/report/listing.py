@@ -55,7 +55,7 @@ class Listing:
 
     def download(self) -> bytes:
         """The rows on the page as CSV, unrounded, with each interval's ends beside its estimate."""
-        columns = []
+        columns: list[pl.Series] = []
         for column in self.rows.head(MOST_ROWS):
             if column.dtype.is_nested():
                 names = (column.name, f"{column.name}: from", f"{column.name}: to")

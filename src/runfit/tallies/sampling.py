@@ -1,7 +1,7 @@
 """Seeded samples that stand in for the runs of a large data set, and for each player's runs.
 
-Runs are drawn by their positions among the kept rows, so that blank lines, titles and the split into
-files change nothing, and a new day's runs leave most of the draw as it was.
+Runs are drawn by their positions among the kept rows, so that blank lines, titles and the split
+into files change nothing, and a new day's runs leave most of the draw as it was.
 """
 
 import numpy as np
@@ -17,7 +17,7 @@ _RUNS_PER_PLAYER = 16
 def draw_runs(
     runs: pl.DataFrame, roster: Roster | None, seed: int
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """About SAMPLE_RUNS runs, each equally likely, and one run of each player who has none there."""
+    """About SAMPLE_RUNS runs, each equally likely, and one of each player who has none there."""
     share = min(SAMPLE_RUNS / runs.height, 1.0)
     lucky = pl.col("ticket") / 2.0**64 * pl.col("pair_weight") <= 1
     if roster is None:
