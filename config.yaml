@@ -26,3 +26,13 @@ datasets:
     kind: attempts
     files: [examples/simulated/shots.csv]
     columns: {made: made, player: player, session: session}
+
+  - name: levels
+    title: A simulated game of levels
+    description: Drawn by examples/simulated/make_levels.py.
+    simulated: true
+    kind: attempts
+    files: [examples/simulated/levels.csv]
+    columns: {made: passes, tries: attempts, level: level, player: player, time: day}
+    groups: [variant]
+    baseline: {variant: control}

@@ -59,7 +59,7 @@ def in_order_of_play(
 
 def are_numbered(levels: list[str]) -> bool:
     """Whether the labels differ in their numbers alone, unlike “Cave 1” and “Forest 1”."""
-    return len({re.sub(r"[\d.-]+", "0", each) for each in levels if each != MISSING}) <= 1
+    return len({re.sub(r"[\d.-]+", "0", each) for each in levels}) <= 1
 
 
 def count_steps(cells: pl.DataFrame) -> pl.DataFrame:

@@ -24,13 +24,10 @@ def with_labels(rows: pl.LazyFrame, groups: list[str]) -> tuple[pl.LazyFrame, pl
         sizes.append(counts.sort(pl.col("group").cast(order)))
     if "level" in present:
         levels = rows.select("level").unique().select(label("level")).collect(engine="streaming")
-        labels["level"] = label("level").cast(level_type(natural_order(levels["level"])))
+        named = natural_order(set(levels["level"]) - {MISSING})
+        labels["level"] = label("level").cast(pl.Enum([*named, MISSING]))
     roles = ("player", "made", "tries", "session", "order", "time")
     return rows.select(*(name for name in roles if name in present), **labels), pl.concat(sizes)
-
-
-def level_type(levels: list[str]) -> pl.Enum:
-    return pl.Enum(sorted(levels, key=lambda each: each == MISSING))
 
 
 def count_cells(rows: pl.DataFrame, *, has_players: bool) -> pl.DataFrame:

@@ -20,8 +20,8 @@ from runfit.tallies.play import (
     label,
     order_of_meeting,
 )
-from runfit.tallies.reduce_attempts import count_cells, level_type, packed, with_labels
-from runfit.tallies.streaks import DEPTHS, MOST_ATTEMPTS, SEQUELS, StreakTallies
+from runfit.tallies.reduce_attempts import count_cells, packed, with_labels
+from runfit.tallies.streaks import DEPTHS, MOST_ATTEMPTS, SEQUELS, StreakTallies, level_names
 
 # Zeros fit a convention when they are this near to its count, in standard deviations or as a
 # share. The share allows for real streaks, which are never exactly geometric.
@@ -55,7 +55,7 @@ def tally_streaks(
 def _tally_attempts(rows: pl.LazyFrame, scratch: Path | None) -> StreakTallies:
     present, roster = rows.collect_schema(), count_players(rows)
     has_players, has_counts = "player" in present, "tries" in present
-    levels = kind.categories.to_list() if isinstance(kind := present.get("level"), pl.Enum) else []
+    levels = level_names(rows)
     every = -(-int(roster["rows"].sum()) // MOST_ATTEMPTS)
     batches, cells, attempts, steps = [], [], [], []
     for batch in in_order_of_play(rows, roster, scratch):
@@ -73,7 +73,7 @@ def _tally_attempts(rows: pl.LazyFrame, scratch: Path | None) -> StreakTallies:
     players, sessions, lengths = map(pl.concat, zip(*batches, strict=True))
     relabelled = []
     if steps:
-        order = level_type(order_of_meeting(levels, pl.concat(steps)))
+        order = pl.Enum([*order_of_meeting(levels, pl.concat(steps)), MISSING])
         relabelled.append(label("level").cast(order))
     return StreakTallies(
         kind="attempts",

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from runfit.arrays import Ints
-from runfit.labels import ALL
+from runfit.labels import ALL, MISSING
 from runfit.tallies.summary import summary
 
 MOST_ATTEMPTS = 4_000_000
@@ -16,6 +16,14 @@ GROUP_SIZES = pl.Schema({"grouping": pl.String, "group": pl.String, "n": pl.Int6
 DEPTHS = (1, 2, 3)
 # What follows k hits or k misses: the rows of the table whose two shares are compared.
 SEQUELS = ("hot_hits", "hot_misses", "cold_hits", "cold_misses")
+
+
+def level_names(rows: pl.LazyFrame) -> list[str]:
+    """In order, and without the blank level, which comes last."""
+    kind = rows.collect_schema().get("level")
+    return (
+        [name for name in kind.categories if name != MISSING] if isinstance(kind, pl.Enum) else []
+    )
 
 
 @dataclass(frozen=True)

@@ -55,3 +55,17 @@ rule measure_hot_hand:
         job=analysis("measure_hot_hand"),
     shell:
         RUN
+
+
+rule rate_levels:
+    """Each level's difficulty, the walls, and where players leave."""
+    input:
+        inputs_of("rate_levels"),
+    output:
+        outputs_of("rate_levels"),
+    log:
+        logged("rate_levels"),
+    params:
+        job=analysis("rate_levels"),
+    shell:
+        RUN

@@ -1,0 +1,92 @@
+"""The difficulty curve, with the funnel beneath it."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+
+from runfit.analyses.levels import Quantity
+from runfit.analyses.levels.views import quantity, rates, walls
+from runfit.formatting import PERCENT
+from runfit.report import style
+from runfit.results import Results
+
+_MOST_DOTS = 100
+_MOST_LABELS = 3
+
+
+def charts(results: Results) -> Iterator[style.Chart]:
+    curve, _ = rates(results)
+    reached = quantity(results, Quantity.REACHED).drop_nulls("estimate")
+    hardest = _stated(curve.sort("estimate", maintain_order=True))
+    caption = f"The lowest pass rate is {hardest}."
+    if walls(results).height:
+        caption += " Walls are ringed."
+    if reached.height > 1:
+        caption += f" Beneath, the share who get that far falls to {_stated(reached.tail(1))}."
+    draw = partial(_draw, results, reached)
+    yield style.Chart("level_curve", "levels", "How hard each level is", caption, draw)
+
+
+def _stated(rows: pl.DataFrame) -> str:
+    level, *share = rows.select("level", "estimate", "lower", "upper").row(0)
+    return f"{PERCENT.ranged(*share)}, at level {level}"
+
+
+def _draw(results: Results, reached: pl.DataFrame) -> Figure:
+    curve, modelled = rates(results)
+    names, funnel = curve["level"].to_list(), reached.height > 1
+    figure, panels = style.canvas(5.4 if funnel else 3.8, rows=1 + funnel)
+    top, bottom = panels[0], panels[-1]
+    if modelled:
+        recorded = quantity(results, Quantity.PASS_RATE)["estimate"]
+        top.plot(recorded, ":", color=style.GREY, lw=1.2, label="recorded")
+    _trace(top, curve, "median player (estimated)" if modelled else "recorded", "pass rate")
+    found = walls(results)
+    places = found["level"].cast(pl.Enum(names)).to_physical().to_list()
+    heights = curve["estimate"].gather(places)
+    top.plot(places, heights, "o", ms=10, mfc="none", color=style.RED, clip_on=False)
+    for place, height in zip(places[:_MOST_LABELS], heights, strict=False):
+        _note(top, place, height, f"{style.shorten(names[place], 10, 1)}: {PERCENT(height)}")
+    figure.legend(loc="outside upper center", ncols=2)
+    if funnel:
+        _trace(bottom, reached, None, "players who reach it")
+        last = reached["estimate"][-1]
+        _note(bottom, reached.height - 1, last, PERCENT.ends(*reached[-1, 2:5].row(0))[0])
+
+    widest = min(max(map(len, names)), 10)
+    bottom.xaxis.set_major_locator(MaxNLocator(36 // (widest + 1), integer=True, min_n_ticks=1))
+    labels = {place: style.shorten(name, 10) for place, name in enumerate(names)}
+    bottom.xaxis.set_major_formatter(FuncFormatter(lambda place, _: labels.get(place, "")))
+    bottom.set_xlabel(results.label("level"))
+    return figure
+
+
+def _trace(axes: Axes, rows: pl.DataFrame, label: str | None, quantity: str) -> None:
+    few = rows.height <= _MOST_DOTS
+    ends = rows["lower"].to_numpy(), rows["upper"].to_numpy()
+    axes.fill_between(np.arange(rows.height), *ends, color=style.BLUE, alpha=0.2, lw=0)
+    marker, width = ("o", 1.5) if few else ("", 0.6)
+    axes.plot(rows["estimate"], marker=marker, ms=3.5, lw=width, color=style.BLUE, label=label)
+    axes.set(ylim=(0, 1.03), ylabel=quantity)
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.grid(axis="y")
+
+
+def _note(axes: Axes, place: int, height: float, text: str) -> None:
+    """Beside a point, on the side that has room."""
+    side = -1 if place > np.mean(axes.get_xlim()) else 1
+    axes.annotate(
+        text,
+        (place, height),
+        (8 * side, 0),
+        textcoords="offset points",
+        ha="right" if side < 0 else "left",
+        va="center_baseline",
+        fontsize=10,
+        bbox={"facecolor": "white", "alpha": 0.8, "lw": 0, "pad": 1},
+    )

@@ -1,0 +1,112 @@
+"""The walls, the levels that lose players, and the levels that changed."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from runfit.analyses.levels import Quantity
+from runfit.analyses.levels.views import changes, losses, quantity, rates, walls
+from runfit.analyses.levels.walls import WALL
+from runfit.formatting import PERCENT, PLAIN, listed, quoted
+from runfit.results import Results
+from runfit.verdicts import Finding, Verdict
+
+_MOST_SENTENCES = 3  # of a kind
+_MOST_NAMED = 10
+_ENDS = ("estimate", "lower", "upper")
+
+
+def findings(results: Results) -> Iterator[Finding]:
+    yield from _walls(results)
+    yield from _changes(results)
+    yield from _losses(results)
+    yield from _extent(results)
+
+
+def _named(*levels: str) -> str:
+    """level 8, levels 8 and 15, level “Cave”."""
+    names = [name if name[:1].isdigit() else quoted(name) for name in levels]
+    return f"level{'s' * (len(names) > 1)} {listed(names)}"
+
+
+def _opening(level: str) -> str:
+    return "L" + _named(level)[1:]
+
+
+def _walls(results: Results) -> Iterator[Finding]:
+    found, tested = walls(results), results.tables["level_walls"]
+    who = "the median player passes" if rates(results)[1] else "players pass"
+    for row in found.head(_MOST_SENTENCES).iter_rows(named=True):
+        ratio = row["estimate"], row["lower"], row["upper"]
+        text = (
+            f"{_opening(row['level'])} is a wall: {who} {PERCENT(row['rate'])} of attempts, "
+            f"against {PERCENT(row['neighbours'])} at the levels around it, so a pass takes "
+            f"{PLAIN.ranged(*ratio, 'times')} as many. As recorded, {row['count']:,} of "
+            f"{row['attempts']:,} attempts passed."
+        )
+        subject = f"wall {row['level']}"
+        yield Finding("levels", Verdict.CLAIM, text, "walls", subject, *ratio, row["p_adjusted"])
+    if more := found["level"][_MOST_SENTENCES:_MOST_NAMED].to_list():
+        text = f"There are {found.height:,} walls in all. Next in height: {_named(*more)}."
+        yield Finding("levels", Verdict.CLAIM, text, "walls", "more walls")
+    if tested.height and not found.height:
+        verdict, text = Verdict.UNCLEAR, "No level is clearly much harder than its neighbours."
+        if (tested["upper"] < WALL).fill_null(False).all():
+            verdict, text = Verdict.NONE, "There is no wall: no level is much harder than the next."
+        yield Finding("levels", verdict, text, "level_curve", "no wall")
+
+
+def _changes(results: Results) -> Iterator[Finding]:
+    for row in changes(results).head(_MOST_SENTENCES).iter_rows(named=True):
+        way, day = "easier" if row["easier"] else "harder", row["day"]
+        when = f"on {day}" if row["dated"] else "over time, on no clear date"
+        text = (
+            f"{_opening(row['level'])} became {way} {when}. On their first day there, players "
+            f"passed {PERCENT(row['before'])} of {row['attempts_before']:,} attempts "
+            f"{'before' if row['dated'] else 'early on'}, and {PERCENT(row['after'])} of "
+            f"{row['attempts_after']:,} {'since' if row['dated'] else 'later'}."
+        )
+        if not rates(results)[1]:
+            text += " A change in who plays would look the same."
+        subject, p_value = f"change {row['level']}", row["p_adjusted"]
+        yield Finding("levels", Verdict.CLAIM, text, "level_changes", subject, p_value=p_value)
+
+
+def _losses(results: Results) -> Iterator[Finding]:
+    worst = losses(results).head(_MOST_SENTENCES)
+    worst = worst.filter(pl.col("lower") >= pl.col("lower").max() / 2)
+    if not worst.height:
+        return
+    shares = [
+        f"{_named(row['level'])}, {PERCENT.ranged(row['estimate'], row['lower'], row['upper'])} "
+        f"or {row['count']:,} of {row['players']:,}"
+        for row in worst.iter_rows(named=True)
+    ]
+    text = f"Of the players who get there, most are lost at {'; then at '.join(shares)}."
+    others = worst.filter(~pl.col("wall"))["level"].to_list()
+    if not others:
+        text += " That is a wall." if worst.height == 1 else " These are the walls, too."
+    elif len(others) == worst.height:
+        text += " No wall was found there."
+    else:
+        text += f" No wall was found at {_named(*others)}."
+    first = worst.select(_ENDS).row(0)
+    yield Finding("levels", Verdict.FACT, text, "level_losses", "losses", *first)
+
+
+def _extent(results: Results) -> Iterator[Finding]:
+    curve, modelled = rates(results)
+    level, *rate = curve.sort("estimate", maintain_order=True).select("level", *_ENDS).row(0)
+    who = "the median player passes" if modelled else "players pass"
+    text = f"{_opening(level)} is the hardest: {who} {PERCENT.ranged(*rate)} of attempts."
+    if level not in walls(results)["level"].head(_MOST_SENTENCES):
+        text = text if curve.height > 1 else text.replace(" is the hardest", " is the only one")
+        yield Finding("levels", Verdict.FACT, text, "level_curve", "hardest", *rate)
+    reached = quantity(results, Quantity.REACHED).drop_nulls("estimate")
+    if reached.height > 1:
+        level, *share = reached.select("level", *_ENDS).row(-1)
+        text = (
+            f"Of those who begin at the first level, {PERCENT.ranged(*share)} reach "
+            f"{_named(level)}."
+        )
+        yield Finding("levels", Verdict.FACT, text, "level_curve", "reach", *share)

@@ -1,0 +1,99 @@
+"""Which levels are hard, and where players leave."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from runfit.analyses.levels import Quantity
+from runfit.analyses.levels.views import changes, losses, quantity, rates, walls
+from runfit.formatting import P_VALUE, PERCENT, counted
+from runfit.report.parts import Listing, Question, Section, ranged
+from runfit.results import Results
+
+_MOST_LOSSES = 10
+_SHARES = {
+    Quantity.PASS_RATE: "Recorded pass rate",
+    Quantity.MEDIAN_PLAYER: "Estimated, median player",
+    Quantity.REACHED: "Reach it",
+    Quantity.LEFT: "Leave there",
+}
+_METHOD = (
+    "The median player's pass rate is from a logistic model with an effect per level and a normal "
+    "skill per player. Attempts to pass and the funnel are Kaplan-Meier estimates. A wall needs "
+    "clearly more attempts per pass than the levels on both sides of it, and half as many again."
+)
+
+
+def sections(results: Results) -> Iterator[Section]:
+    listings = [_walls(results), _losses(results), _changes(results), _levels(results)]
+    yield Section(
+        id="levels",
+        title="Which levels are hard, and where players leave",
+        paragraphs=list(_paragraphs(results)),
+        listings=[each for each in listings if each.rows.height],
+        method=_METHOD,
+        question=Question.LEVELS,
+    )
+
+
+def _paragraphs(results: Results) -> Iterator[str]:
+    _, starters, quiet_days, reason = results.tables["level_players"].row(0)
+    yield (
+        "Recorded rates depend on who plays: the weak make most of the attempts at first, and "
+        "have left by the late levels. "
+    ) + (
+        "The median player's rate allows for that."
+        if rates(results)[1]
+        else "Allowing for that needs more players with several attempts, named by `player`."
+    )
+    if reason:
+        yield f"There is no funnel, because {reason}."
+    elif starters:
+        yield f"The funnel follows the {counted(starters, 'player')} who began at the first level."
+    if quantity(results, Quantity.LEFT).height:
+        yield (
+            f"A player has left after more than {counted(quiet_days, 'day')} without play. Those "
+            "who are still playing a level, or came to it too lately to tell, are not counted there."
+            if quiet_days
+            else "The data have no times, so anyone still playing counts as having left."
+        )
+
+
+def _walls(results: Results) -> Listing:
+    rows = walls(results).select(
+        Level="level",
+        **{"Pass rate": "rate", "Neighbours'": "neighbours", "Times the attempts": ranged()},
+        **{"Recorded passes": "count", "Attempts": "attempts"},
+    )
+    basis = "estimated for the median player" if rates(results)[1] else "as recorded"
+    forms = dict.fromkeys(("Pass rate", "Neighbours'"), PERCENT)
+    return Listing(f"{counted(rows.height, 'wall')}, with rates {basis}", "walls", rows, forms)
+
+
+def _losses(results: Results) -> Listing:
+    worst = losses(results).head(_MOST_LOSSES)
+    rows = worst.select(Level="level", Share=ranged(), Left="count", Of="players", Wall="wall")
+    return Listing("The levels that lose most players", "level_losses", rows, {"Share": PERCENT})
+
+
+def _changes(results: Results) -> Listing:
+    rows = changes(results).select(
+        Level="level",
+        Day=pl.when("dated").then("day"),
+        **{"Before": "before", "Attempts before": "attempts_before"},
+        **{"After": "after", "Attempts after": "attempts_after", "p": "p_adjusted"},
+    )
+    title = "Levels that changed: recorded pass rates on players' first day there"
+    return Listing(
+        title, "level_changes", rows, {"Before": PERCENT, "After": PERCENT, "p": P_VALUE}
+    )
+
+
+def _levels(results: Results) -> Listing:
+    counts = quantity(results, Quantity.PASS_RATE)
+    rows = counts.select(Level="level", Players="players", Attempts="attempts", Passes="count")
+    for name, heading in (_SHARES | {Quantity.ATTEMPTS: "Half pass within"}).items():
+        if (found := quantity(results, name)).height:
+            rows = rows.with_columns(found.select(ranged().alias(heading)))
+    rows = rows if results.has_players else rows.drop("Players")
+    return Listing("Every level", "levels", rows, dict.fromkeys(_SHARES.values(), PERCENT))
