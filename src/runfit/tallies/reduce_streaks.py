@@ -11,7 +11,7 @@ from runfit.arrays import Bools, Ints
 from runfit.errors import InputError
 from runfit.formatting import counted, number
 from runfit.inference.compositions import Blocks
-from runfit.labels import ALL
+from runfit.labels import ALL, MISSING
 from runfit.tallies.play import (
     are_numbered,
     count_players,

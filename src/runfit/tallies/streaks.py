@@ -53,7 +53,8 @@ class StreakTallies:
     unjoined: pl.DataFrame
     interrupted: int  # players who went on after an unfinished streak
     has_counts: bool = False  # rows had `tries`, so nothing is known of streaks or sessions
-    # Every attempt, counted by player (a row of `players`), level (an Enum, in the game's order),
+    # Every attempt, counted by player (a row of `players`), level (an Enum in the game's order,
+    # whose last category is the blank level),
     # day and `by:{grouping}` (Enums), where there are such: made, tries and, with levels, to_pass
     # (the tries up to the player's first pass of the level). Sorted by player, then in order of
     # play. Without a player column each row of the data is a cell, and a player of its own.

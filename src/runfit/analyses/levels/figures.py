@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from runfit.analyses.levels import Quantity
 from runfit.analyses.levels.views import quantity, rates, walls
@@ -16,7 +16,8 @@ from runfit.report import style
 from runfit.results import Results
 
 _MOST_DOTS = 100
-_MOST_LABELS = 3
+_TICK_STEPS = [step * 10**power for power in range(5) for step in (1, 2, 5)]
+_MOST_LETTERS = 5  # in a label that lies along the axis
 
 
 def charts(results: Results) -> Iterator[style.Chart]:
@@ -42,7 +43,7 @@ def _draw(results: Results, reached: pl.DataFrame) -> Figure:
     names, funnel = curve["level"].to_list(), reached.height > 1
     figure, panels = style.canvas(5.4 if funnel else 3.8, rows=1 + funnel)
     top, bottom = panels[0], panels[-1]
-    if modelled:
+    if modelled and len(names) <= _MOST_DOTS:
         recorded = quantity(results, Quantity.PASS_RATE)["estimate"]
         top.plot(recorded, ":", color=style.GREY, lw=1.2, label="recorded")
     _trace(top, curve, "median player (estimated)" if modelled else "recorded", "pass rate")
@@ -50,18 +51,24 @@ def _draw(results: Results, reached: pl.DataFrame) -> Figure:
     places = found["level"].cast(pl.Enum(names)).to_physical().to_list()
     heights = curve["estimate"].gather(places)
     top.plot(places, heights, "o", ms=10, mfc="none", color=style.RED, clip_on=False)
-    for place, height in zip(places[:_MOST_LABELS], heights, strict=False):
-        _note(top, place, height, f"{style.shorten(names[place], 10, 1)}: {PERCENT(height)}")
+    noted: list[int] = []
+    for place, height in zip(places, heights, strict=True):
+        if all(abs(place - other) > len(names) / 3 for other in noted):
+            noted.append(place)
+            _note(top, place, height, f"{style.shorten(names[place], 10, 1)}: {PERCENT(height)}")
     figure.legend(loc="outside upper center", ncols=2)
     if funnel:
-        _trace(bottom, reached, None, "players who reach it")
+        _trace(bottom, reached, None, "reach it")
         last = reached["estimate"][-1]
         _note(bottom, reached.height - 1, last, PERCENT.ends(*reached[-1, 2:5].row(0))[0])
 
-    widest = min(max(map(len, names)), 10)
-    bottom.xaxis.set_major_locator(MaxNLocator(36 // (widest + 1), integer=True, min_n_ticks=1))
-    labels = {place: style.shorten(name, 10) for place, name in enumerate(names)}
-    bottom.xaxis.set_major_formatter(FuncFormatter(lambda place, _: labels.get(place, "")))
+    widest = max(map(len, names))
+    upright = widest > _MOST_LETTERS
+    room = 24 if upright else 40 // (widest + 1)
+    every = next(step for step in _TICK_STEPS if step * room >= len(names))
+    shown = range(every - 1, len(names), every)
+    labels = [style.shorten(names[place], 12, 1) for place in shown]
+    bottom.set_xticks(shown, labels, rotation=90 * upright)
     bottom.set_xlabel(results.label("level"))
     return figure
 
@@ -72,21 +79,13 @@ def _trace(axes: Axes, rows: pl.DataFrame, label: str | None, quantity: str) -> 
     axes.fill_between(np.arange(rows.height), *ends, color=style.BLUE, alpha=0.2, lw=0)
     marker, width = ("o", 1.5) if few else ("", 0.6)
     axes.plot(rows["estimate"], marker=marker, ms=3.5, lw=width, color=style.BLUE, label=label)
-    axes.set(ylim=(0, 1.03), ylabel=quantity)
+    axes.set(ylim=(-0.13, 1.03), yticks=np.linspace(0, 1, 5), ylabel=quantity)
     axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
     axes.grid(axis="y")
 
 
 def _note(axes: Axes, place: int, height: float, text: str) -> None:
-    """Beside a point, on the side that has room."""
-    side = -1 if place > np.mean(axes.get_xlim()) else 1
-    axes.annotate(
-        text,
-        (place, height),
-        (8 * side, 0),
-        textcoords="offset points",
-        ha="right" if side < 0 else "left",
-        va="center_baseline",
-        fontsize=10,
-        bbox={"facecolor": "white", "alpha": 0.8, "lw": 0, "pad": 1},
-    )
+    """Beneath a point, and inside the panel."""
+    start, end = axes.get_xlim()
+    side = ("left", "center", "center", "center", "right")[int(5 * (place - start) / (end - start))]
+    axes.annotate(text, (place, height), (0, -8), textcoords="offset points", ha=side, va="top")

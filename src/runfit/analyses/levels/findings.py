@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import polars as pl
+from scipy.special import bdtrc
 
 from runfit.analyses.levels import Quantity
 from runfit.analyses.levels.views import changes, losses, quantity, rates, walls
 from runfit.analyses.levels.walls import WALL
 from runfit.formatting import PERCENT, PLAIN, listed, quoted
 from runfit.results import Results
-from runfit.verdicts import Finding, Verdict
+from runfit.verdicts import CLAIM_LEVEL, Finding, Verdict
 
 _MOST_SENTENCES = 3  # of a kind
 _MOST_NAMED = 10
@@ -40,10 +42,12 @@ def _walls(results: Results) -> Iterator[Finding]:
         ratio = row["estimate"], row["lower"], row["upper"]
         text = (
             f"{_opening(row['level'])} is a wall: {who} {PERCENT(row['rate'])} of attempts, "
-            f"against {PERCENT(row['neighbours'])} at the levels around it, so a pass takes "
+            f"against {PERCENT(row['neighbours'])} at the levels nearby, so a pass takes "
             f"{PLAIN.ranged(*ratio, 'times')} as many. As recorded, {row['count']:,} of "
-            f"{row['attempts']:,} attempts passed."
+            f"{row['attempts']:,} attempts passed ({PERCENT(row['recorded'])})."
         )
+        if row["level"] in changes(results)["level"]:
+            text += " That is over the whole period, in which it changed."
         subject = f"wall {row['level']}"
         yield Finding("levels", Verdict.CLAIM, text, "walls", subject, *ratio, row["p_adjusted"])
     if more := found["level"][_MOST_SENTENCES:_MOST_NAMED].to_list():
@@ -52,7 +56,7 @@ def _walls(results: Results) -> Iterator[Finding]:
     if tested.height and not found.height:
         verdict, text = Verdict.UNCLEAR, "No level is clearly much harder than its neighbours."
         if (tested["upper"] < WALL).fill_null(False).all():
-            verdict, text = Verdict.NONE, "There is no wall: no level is much harder than the next."
+            verdict, text = Verdict.NONE, "No level is a wall, much harder than its neighbours."
         yield Finding("levels", verdict, text, "level_curve", "no wall")
 
 
@@ -73,16 +77,23 @@ def _changes(results: Results) -> Iterator[Finding]:
 
 
 def _losses(results: Results) -> Iterator[Finding]:
-    worst = losses(results).head(_MOST_SENTENCES)
+    left, worst = quantity(results, Quantity.LEFT), losses(results).head(_MOST_SENTENCES)
+    if not worst.height or left.height == 1:
+        return
+    usual = left.select(pl.col("count").sum() / pl.col("players").sum()).item()
+    by_chance = left.height * bdtrc(worst["count"] - 1, worst["players"].to_numpy(), usual)
+    worst = worst.filter(np.asarray(by_chance) <= CLAIM_LEVEL)
     worst = worst.filter(pl.col("lower") >= pl.col("lower").max() / 2)
     if not worst.height:
+        text = "No level clearly loses more of its players than the others."
+        yield Finding("levels", Verdict.UNCLEAR, text, "level_losses", "losses")
         return
     shares = [
-        f"{_named(row['level'])}, {PERCENT.ranged(row['estimate'], row['lower'], row['upper'])} "
-        f"or {row['count']:,} of {row['players']:,}"
+        f"{_named(row['level'])} loses {PERCENT.ranged(*map(row.get, _ENDS))}, or "
+        f"{row['count']:,} of {row['players']:,}"
         for row in worst.iter_rows(named=True)
     ]
-    text = f"Of the players who get there, most are lost at {'; then at '.join(shares)}."
+    text = f"Where players are most likely to leave: {'; '.join(shares)}."
     others = worst.filter(~pl.col("wall"))["level"].to_list()
     if not others:
         text += " That is a wall." if worst.height == 1 else " These are the walls, too."
@@ -100,7 +111,6 @@ def _extent(results: Results) -> Iterator[Finding]:
     who = "the median player passes" if modelled else "players pass"
     text = f"{_opening(level)} is the hardest: {who} {PERCENT.ranged(*rate)} of attempts."
     if level not in walls(results)["level"].head(_MOST_SENTENCES):
-        text = text if curve.height > 1 else text.replace(" is the hardest", " is the only one")
         yield Finding("levels", Verdict.FACT, text, "level_curve", "hardest", *rate)
     reached = quantity(results, Quantity.REACHED).drop_nulls("estimate")
     if reached.height > 1:

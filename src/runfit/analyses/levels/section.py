@@ -20,7 +20,8 @@ _SHARES = {
 _METHOD = (
     "The median player's pass rate is from a logistic model with an effect per level and a normal "
     "skill per player. Attempts to pass and the funnel are Kaplan-Meier estimates. A wall needs "
-    "clearly more attempts per pass than the levels on both sides of it, and half as many again."
+    "clearly more attempts per pass than the levels on both sides of it: at least 1.5 times as "
+    "many, at no more than half the odds."
 )
 
 
@@ -52,8 +53,8 @@ def _paragraphs(results: Results) -> Iterator[str]:
         yield f"The funnel follows the {counted(starters, 'player')} who began at the first level."
     if quantity(results, Quantity.LEFT).height:
         yield (
-            f"A player has left after more than {counted(quiet_days, 'day')} without play. Those "
-            "who are still playing a level, or came to it too lately to tell, are not counted there."
+            f"A player has left after more than {counted(quiet_days, 'day')} without play. A "
+            "level's share leaves out those who still play it, or came to it too lately to tell."
             if quiet_days
             else "The data have no times, so anyone still playing counts as having left."
         )
@@ -63,10 +64,12 @@ def _walls(results: Results) -> Listing:
     rows = walls(results).select(
         Level="level",
         **{"Pass rate": "rate", "Neighbours'": "neighbours", "Times the attempts": ranged()},
-        **{"Recorded passes": "count", "Attempts": "attempts"},
+        Passes="count",
+        Attempts="attempts",
+        Recorded="recorded",
     )
     basis = "estimated for the median player" if rates(results)[1] else "as recorded"
-    forms = dict.fromkeys(("Pass rate", "Neighbours'"), PERCENT)
+    forms = dict.fromkeys(("Pass rate", "Neighbours'", "Recorded"), PERCENT)
     return Listing(f"{counted(rows.height, 'wall')}, with rates {basis}", "walls", rows, forms)
 
 

@@ -18,7 +18,9 @@ def rates(results: Results) -> tuple[pl.DataFrame, bool]:
 
 def walls(results: Results) -> pl.DataFrame:
     """The highest first."""
-    counts = quantity(results, Quantity.PASS_RATE).select("level", "count", "attempts")
+    counts = quantity(results, Quantity.PASS_RATE).select(
+        "level", "count", "attempts", recorded="estimate"
+    )
     found = results.tables["level_walls"].filter("wall").join(counts, on="level")
     return found.sort("estimate", "level", descending=True)
 

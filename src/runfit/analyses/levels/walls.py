@@ -9,6 +9,7 @@ from runfit.inference.multiplicity import holm
 from runfit.verdicts import CLAIM_LEVEL
 
 WALL = 1.5  # times the attempts per pass of the neighbours
+_ODDS = 2  # and their odds of a pass, as a multiple of a wall's
 _SIDE = 3  # levels
 _SLOPE = 5  # levels that set the trend at either end of the game
 
@@ -26,6 +27,7 @@ def find_walls(ease: Floats, variance: Floats) -> pl.DataFrame:
     error = np.sqrt((1 - rate) ** 2 * variance + (1 - neighbours) ** 2 * its_variance)
     p_value = np.nan_to_num(2 * ndtr(-np.abs(log_ratio) / error), nan=1)
     adjusted = holm(p_value)
+    high = (log_ratio >= np.log(WALL)) & (reference - ease >= np.log(_ODDS))
     return pl.DataFrame(
         {
             "rate": rate,
@@ -35,7 +37,7 @@ def find_walls(ease: Floats, variance: Floats) -> pl.DataFrame:
             "upper": np.exp(np.minimum(log_ratio + Z_95 * error, 700)),
             "p_value": p_value,
             "p_adjusted": adjusted,
-            "wall": (log_ratio >= np.log(WALL)) & (adjusted <= CLAIM_LEVEL),
+            "wall": high & (adjusted <= CLAIM_LEVEL),
         }
     )
 
