@@ -118,6 +118,9 @@ CASES = {
     "600 levels, 8 attempts each from anywhere": lambda rng: known_truth(
         rng, np.linspace(-1, 1, 600), players=6000, under_way=True, most=8
     ),
+    "1,000 levels, 40 players": lambda rng: known_truth(
+        rng, np.linspace(-2, -0.5, 1000), players=40, quits=0.001
+    ),
     "a rise that steepens": lambda rng: dull(rng, np.linspace(0, 1, 20) ** 3 * 4 - 1.5),
     "hard throughout, 60 players": lambda rng: dull(rng, np.full(20, 1.5), players=60),
     "a weaker crowd arrives": lambda rng: dull(rng, SMOOTH[::6], players=4000, days=60, crowd=1.5),

@@ -41,7 +41,7 @@ def rate_levels(tallies: StreakTallies) -> Tables:
     fit, facts = None, {"reason": "the data do not name several players"}
     # One attempt each says nothing of how players differ.
     if players >= _LEAST_PLAYERS and tries.sum() > players:
-        fit = fit_skill(records, ease)
+        fit = fit_skill(records, ease, visitors)
         found[Quantity.MEDIAN_PLAYER] = _median_player(fit, players).with_columns(count=made)
         ease, variance = fit.ease, fit.own_variance
     if tallies.has_players:

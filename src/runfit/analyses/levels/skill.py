@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from runfit.arrays import Floats, Ints
 
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
-_VISITS_IN_CACHE = 2**14
+_VISITS_IN_CACHE = 2**13
 _MOST_BLOCKS = 128
 _MOST_STEPS = 100
 _LOG_SD = (np.log(0.01), np.log(5))
@@ -78,24 +78,35 @@ def posterior(records: Records, ease: Floats, sd: float) -> Posterior:
         if (step**2 * precision).max() < 0.01:
             break
     skills = records.skill + _NODES[:, None] / np.sqrt(precision)
-    chances = 1 / (1 + against * records.spread(np.exp(-skills)))
-    log = records.total(tries * np.log(chances)) - skills * records.total(tries - made)
+    # These are the fit's largest arrays, and are reused in place.
+    chances = records.spread(np.exp(-skills))
+    chances *= against
+    chances += 1
+    np.reciprocal(chances, out=chances)
+    weighted = np.log(chances)
+    weighted *= tries
+    log = records.total(weighted) - skills * records.total(tries - made)
     log += (_NODES[:, None] ** 2 - (skills / sd) ** 2) / 2
     weights = _WEIGHTS[:, None] * np.exp(log - log.max(axis=0))
     weights /= weights.sum(axis=0)
-    weighted = records.spread(weights) * chances
+    np.multiply(records.spread(weights), chances, out=weighted)
     chance = weighted.sum(axis=0)
     information = tries * (chance - np.einsum("qv,qv->v", weighted, chances))
     variance = 1 / (records.total(information) + sd**-2)
     return Posterior(chance, information, variance, skills, weights)
 
 
-def fit_skill(everyone: list[Records], ease: Floats) -> Fit:
+def fit_skill(everyone: list[Records], ease: Floats, visitors: Floats) -> Fit:
     """Newton's method from a first guess at `ease`, with Louis's (1982) information.
 
     The information between levels is kept for blocks of neighbours, which up to _MOST_BLOCKS levels
     are the levels themselves. That leaves the estimates exact, and time and memory linear.
     """
+    # Half a pass and half a failure keep a level that all passed finite (Firth, 1993). They are
+    # shared among its players: at a fixed skill, those of many levels would shift the whole scale.
+    for records in everyone:
+        records.made = records.made + np.float32(0.5 / visitors[records.level])
+        records.tries = records.tries + np.float32(1 / visitors[records.level])
     levels, log_sd = len(ease), 0.0
     blocks = min(levels, _MOST_BLOCKS)
     block = np.arange(levels) * blocks // levels
@@ -107,11 +118,6 @@ def fit_skill(everyone: list[Records], ease: Floats) -> Fit:
             by_level, shared, for_sd = by_level + part[0], shared + part[1], for_sd + part[2]
         score, complete, observed, squares, cross = by_level
         sd_score, sd_observed, sd_expected = for_sd
-        # Half a pass and half a failure, Jeffreys' prior, keep a level that all passed finite.
-        chance = 1 / (1 + np.exp(-ease))
-        score += 0.5 - chance
-        complete += chance * (1 - chance)
-        observed += chance * (1 - chance)
 
         totals = np.bincount(block, complete)
         between = np.linalg.inv(np.diag(totals) - shared)
