@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from runfit.arrays import Floats, Ints
 
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
-_VISITS_IN_CACHE = 2**13
+_VISITS_IN_CACHE = 2**14
 _MOST_BLOCKS = 128
 _MOST_STEPS = 100
 _LOG_SD = (np.log(0.01), np.log(5))
@@ -78,18 +78,12 @@ def posterior(records: Records, ease: Floats, sd: float) -> Posterior:
         if (step**2 * precision).max() < 0.01:
             break
     skills = records.skill + _NODES[:, None] / np.sqrt(precision)
-    # These are the fit's largest arrays, and are reused in place.
-    chances = records.spread(np.exp(-skills))
-    chances *= against
-    chances += 1
-    np.reciprocal(chances, out=chances)
-    weighted = np.log(chances)
-    weighted *= tries
-    log = records.total(weighted) - skills * records.total(tries - made)
+    chances = 1 / (1 + against * records.spread(np.exp(-skills)))
+    log = records.total(tries * np.log(chances)) - skills * records.total(tries - made)
     log += (_NODES[:, None] ** 2 - (skills / sd) ** 2) / 2
     weights = _WEIGHTS[:, None] * np.exp(log - log.max(axis=0))
     weights /= weights.sum(axis=0)
-    np.multiply(records.spread(weights), chances, out=weighted)
+    weighted = records.spread(weights) * chances
     chance = weighted.sum(axis=0)
     information = tries * (chance - np.einsum("qv,qv->v", weighted, chances))
     variance = 1 / (records.total(information) + sd**-2)

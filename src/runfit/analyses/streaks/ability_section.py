@@ -81,6 +81,8 @@ def _recording(results: Results) -> str:
         attempts = counted(totals["hits"] + totals["misses"], "attempt")
         sessions = f" in {facts['sessions']:,} sessions" * (facts["sessions"] > facts["players"])
         return f"The data hold {attempts}{by}{sessions}, with {counted(totals['hits'], 'hit')}."
+    if facts["streaks"] is None:
+        return "The rows are counts, with no order of attempts, so streaks cannot be studied."
     text = f"The data hold {counted(facts['streaks'], 'streak')}{by}"
     text += f", {facts['unfinished']:,} of them unfinished." if facts["unfinished"] else "."
     if facts["zeros_recorded"]:
