@@ -6,7 +6,7 @@ import polars as pl
 from benchmarks.calibration.populations import busy_players, draw_categories, summarise, tallies_of
 from runfit.analyses.causes import section as causes
 from runfit.analyses.causes.shares import estimate_causes
-from runfit.analyses.course import section as difficulty
+from runfit.analyses.course import findings as difficulty
 from runfit.analyses.course.difficulty import trace_difficulty
 from runfit.analyses.groups import section as groups
 from runfit.analyses.groups.pooled import fit_pooled
@@ -77,6 +77,9 @@ def claims(columns, seed):
     )
     found = {}
     for kind, (topic, phrases) in CLAIMS.items():
+        if hasattr(topic, "findings"):
+            found[kind] = any(each.verdict == "claim" for each in topic.findings(results))
+            continue
         text = " ".join(topic.section(results).findings)
         found[kind] = any(phrase in text for phrase in phrases)
     return found

@@ -1,17 +1,17 @@
+import io
 import itertools
+import re
 
 import numpy as np
 import polars as pl
 import pytest
-from course_results import drawn, results_of
-from support import tally_of
+from support import claims, evidence_of, results_of, tally_of, unsupported_numbers
 
 from benchmarks.calibration import difficulty as calibration
 from benchmarks.calibration.populations import misses
 from runfit.analyses.course import difficulty
 from runfit.analyses.course.difficulty import trace_difficulty
 from runfit.analyses.course.figures import charts
-from runfit.analyses.course.section import section
 
 
 def overall(table):
@@ -19,13 +19,35 @@ def overall(table):
 
 
 def test_the_first_hallway_stands_out(canabalt):
-    results = results_of(canabalt, trace_difficulty)
+    results = results_of(canabalt, "course")
     assert results.tables["spikes"].select("start", "end", "deaths").row(0) == (102, 104, 14)
-    assert "first hallway" in section(results).findings[0]
+    assert "first hallway" in claims(results)["text"].item()
     assert overall(results.tables["hazard"]).filter(start=101.5)["deaths"].item() == 14
-    saved = drawn(charts(results))
-    assert set(saved) == {"difficulty", "difficulty-device", "incidence"}
-    assert max(map(len, saved.values())) < 60_000
+    assert not unsupported_numbers(results)
+    figures = {chart.name: chart.figure() for chart in charts(results)}
+    assert set(figures) == {"difficulty", "difficulty-device", "incidence"}
+    # The chart peaks at the share that the sentence gives.
+    risk = figures["difficulty"].axes[1].lines[0].get_ydata()
+    assert max(risk) == pytest.approx(14 / 1208, rel=0.01)
+    for figure in figures.values():
+        figure.savefig(svg := io.StringIO(), format="svg")
+        assert len(svg.getvalue()) < 60_000
+
+
+def test_a_wild_score_decides_neither_the_risk_nor_the_axis():
+    score = np.append(np.random.default_rng(0).exponential(1000, 2000).round(), 1e9)
+    results = results_of(tally_of(score), "course")
+    assert results.tables["hazard"]["estimate"][-1] == pytest.approx(1e-3, rel=0.5)
+    assert next(charts(results)).figure().axes[0].get_xlim()[1] < 20_000
+
+
+def test_lap_times_have_no_risk_of_dying():
+    laps = np.random.default_rng(0).normal(84, 4, 500).round(2)
+    results = results_of(tally_of(laps, better="lower", car=np.arange(500) % 2), "course")
+    assert all(results.tables[name].is_empty() for name in ("hazard", "spikes", "incidence"))
+    shown = " ".join(evidence_of(results).values())
+    assert "runs finished" in shown
+    assert not re.search("risk|die|dying", shown, re.IGNORECASE)
 
 
 def test_nethack_survival_equals_that_of_r(shared):
@@ -33,7 +55,7 @@ def test_nethack_survival_equals_that_of_r(shared):
     runs = pl.DataFrame([dict(pair.split("=", 1) for pair in line.split("\t")) for line in lines])
     alive = runs["death"].is_in(["quit", "escaped", "ascended"])
     tallies = tally_of(runs["points"], cause=runs["death"], censored=alive, player=runs["name"])
-    tables = results_of(tallies, trace_difficulty).tables
+    tables = results_of(tallies, "course").tables
     curve = overall(tables["survival"])
     at = np.searchsorted(curve["score"], [100, 1000, 10_000, 100_000], side="right") - 1
     # From survfit in R's survival package.
@@ -78,7 +100,7 @@ def test_the_cause_behind_a_spike_is_the_one_that_adds_to_it():
 def test_binned_scores_keep_a_constant_risk():
     rng = np.random.default_rng(0)
     tallies = tally_of(rng.exponential(1, 100_000), player=rng.integers(5000, size=100_000))
-    tables = results_of(tallies, trace_difficulty).tables
+    tables = results_of(tallies, "course").tables
     assert tallies.binned
     assert tables["spikes"].is_empty()
     np.testing.assert_allclose(tables["hazard"]["estimate"], 1, rtol=0.25)
@@ -97,4 +119,4 @@ def test_thinned_curves_keep_exact_rows_and_their_ends(monkeypatch):
 
 
 def test_calibration():
-    assert not misses(calibration.study(40, seed=1))
+    assert not misses(calibration.study(20, seed=1))

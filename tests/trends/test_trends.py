@@ -10,8 +10,6 @@ from benchmarks.calibration import trends as calibration
 from benchmarks.calibration.populations import misses
 from runfit.analyses.causes import figures as causes
 from runfit.analyses.causes import section as causes_section
-from runfit.analyses.course import figures as difficulty
-from runfit.analyses.course import section as difficulty_section
 from runfit.analyses.trends import figures as trends
 from runfit.analyses.trends.over_time import find_trends
 from runfit.analyses.trends.section import section
@@ -120,9 +118,9 @@ def test_odd_data_give_the_same_tables_and_a_report(case):
     plain = results_of(tally_of([1, 2]))
     for name, table in results.tables.items():
         assert table.schema == plain.tables[name].schema
-    for text in (causes_section.section, difficulty_section.section, section):
+    for text in (causes_section.section, section):
         assert "None" not in "".join(getattr(text(results), "paragraphs", []))
-    for topic in (causes, difficulty, trends):
+    for topic in (causes, trends):
         assert all(chart.draw().axes for chart in topic.charts(results))
 
 

@@ -17,12 +17,13 @@ INCIDENCE = Table(
 HAZARD = Table(
     "hazard",
     "Deaths per unit of score for a run that is still going, in consecutive stretches. Not given "
-    "per cause.",
+    "per cause. Suspect runs are left out. Like `incidence` and `spikes`, it is empty with "
+    "`better: lower`.",
     columns(**GROUP, start=float, end=float, deaths=int, **INTERVAL),
 )
 SPIKES = Table(
     "spikes",
-    "At most 20 stretches of unusual risk. `estimate` is the ratio to the risk on both sides, "
+    "At most 20 narrow stretches of high risk. `estimate` is the ratio to the risk on both sides, "
     "`p_value` allows for all stretches tried, and `cause` adds the most deaths.",
     columns(
         start=float,

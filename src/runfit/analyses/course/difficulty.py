@@ -5,73 +5,62 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
+from runfit.analyses.course import HAZARD, INCIDENCE, SPIKES, SURVIVAL
 from runfit.analyses.course.hazard import Course, estimate_hazard
-from runfit.analyses.course.spikes import Spike, find_spikes
-from runfit.analyses.frames import INTERVAL, Row, stack, table_of
+from runfit.analyses.course.spikes import Spike, copies_as_players, find_spikes
+from runfit.analyses.suspects.screen import without_suspects
 from runfit.arrays import Floats, Ints
+from runfit.inference.panel import Panel
 from runfit.inference.survival import cumulative_incidence, kaplan_meier
 from runfit.inference.tally import Tally
 from runfit.labels import ALL
 from runfit.results import Tables
 from runfit.tallies.scores import ScoreTallies
-from runfit.verdicts import CLAIM_LEVEL
 
 # The curves of one grouping are thinned to about this many rows; the rows kept stay exact.
 MOST_ROWS = 250_000
-
-_GROUP = {"grouping": str, "group": str}
-_SURVIVAL = pl.Schema({**_GROUP, "score": float, **INTERVAL, "at_risk": int})
-_HAZARD = pl.Schema({**_GROUP, "start": float, "end": float, "deaths": int, **INTERVAL})
-_INCIDENCE = pl.Schema({"cause": str, "score": float, "estimate": float})
-_SPIKES = {
-    "start": float,
-    "end": float,
-    "at_risk": int,
-    "deaths": int,
-    "expected": float,
-    **INTERVAL,
-    "p_value": float,
-    "cause": str,
-    "cause_deaths": int,
-}
 
 _Curves = Mapping[str, Mapping[str, Floats | Ints]]
 
 
 def trace_difficulty(tallies: ScoreTallies) -> Tables:
-    """The tables `survival`, `incidence`, `hazard` and `spikes`."""
-    overall = tallies.overall()
-    causes = tallies.by_group(tallies.cause) if tallies.cause else {}
-    course = Course.of(overall)
-    panel = tallies.panel()
-    repeats = panel.has_repeats
-    spikes = find_spikes(course, CLAIM_LEVEL, panel if repeats else None)
+    """The tables `survival`, `incidence`, `hazard` and `spikes`.
 
-    survival, hazard = [], []
-    for grouping in [ALL, *tallies.groupings]:
-        groups = causes if grouping == tallies.cause else tallies.by_group(grouping)
-        panels = {ALL: panel} if grouping == ALL else tallies.panels(grouping) if repeats else {}
+    Where lower is better a run's end is no death, and all but the first are empty.
+    """
+    survival = [
+        _rows(
+            _thinned({group: vars(kaplan_meier(*runs)) for group, *runs in _groups(tallies, by)})
+        ).with_columns(grouping=pl.lit(by))
+        for by in [ALL, *tallies.groupings]
+    ]
+    tables = {"survival": SURVIVAL.from_frames(survival)}
+    if tallies.lower_is_better:
+        return tables | {table.name: table.from_rows([]) for table in (INCIDENCE, HAZARD, SPIKES)}
+
+    usual = without_suspects(tallies)
+    course = Course.of(usual.overall())
+    spikes = find_spikes(course, usual.panel(), copies_as_players(usual))
+    hazard = []
+    # Runs picked by how they ended have no risk to speak of.
+    for by in [ALL, *(name for name in tallies.groupings if name != tallies.cause)]:
+        apart = [spike.cells[1:3] for spike in spikes if by == ALL]
         curves = {
-            group: vars(kaplan_meier(tally, panels[group] if repeats else None))
-            for group, tally in groups.items()
+            group: vars(estimate_hazard(Course.of(tally), panel, apart))
+            for group, tally, panel in _groups(usual, by)
         }
-        survival.append(_rows(_thinned(curves)).with_columns(grouping=pl.lit(grouping)))
-        # Runs picked by how they ended have no risk to speak of.
-        if grouping != tallies.cause:
-            apart = [spike.cells[1:3] for spike in spikes if grouping == ALL]
-            curves = {
-                group: vars(
-                    estimate_hazard(Course.of(tally), panels[group] if repeats else None, apart)
-                )
-                for group, tally in groups.items()
-            }
-            hazard.append(_rows(curves).with_columns(grouping=pl.lit(grouping)))
-    return {
-        "survival": stack(_SURVIVAL, survival),
-        "incidence": stack(_INCIDENCE, _incidence(overall, causes)),
-        "hazard": stack(_HAZARD, hazard),
-        "spikes": table_of(_SPIKES, _spike_rows(spikes, course, causes)),
+        hazard.append(_rows(curves).with_columns(grouping=pl.lit(by)))
+    causes = tallies.by_group(tallies.cause) if tallies.cause else {}
+    return tables | {
+        "incidence": INCIDENCE.from_frames(_incidence(tallies.overall(), causes)),
+        "hazard": HAZARD.from_frames(hazard),
+        "spikes": SPIKES.from_rows(_spike_row(spike, course, causes) for spike in spikes),
     }
+
+
+def _groups(tallies: ScoreTallies, grouping: str) -> list[tuple[str, Tally, Panel | None]]:
+    panels = tallies.panels(grouping) if tallies.has_players else {}
+    return [(name, tally, panels.get(name)) for name, tally in tallies.by_group(grouping).items()]
 
 
 def _rows(curves: _Curves) -> pl.DataFrame:
@@ -108,23 +97,15 @@ def _incidence(overall: Tally, causes: dict[str, Tally]) -> list[pl.DataFrame]:
     return [pl.concat([rows, ends]).unique(["cause", "score"]).sort("cause", "score")]
 
 
-def _spike_rows(spikes: list[Spike], course: Course, causes: dict[str, Tally]) -> list[Row]:
-    if not spikes:
-        return []
-    cells = np.array([spike.cells for spike in spikes])
-    bounds = np.append(course.values, np.inf)[cells]
-    deaths = np.zeros((len(causes), len(spikes), 3), dtype=np.int64)
-    for counts, tally in zip(deaths, causes.values(), strict=True):
+def _spike_row(spike: Spike, course: Course, causes: dict[str, Tally]) -> tuple[object, ...]:
+    bounds = np.append(course.values, np.inf)[list(spike.cells)]
+    tolls = []
+    for cause, tally in causes.items():
         so_far = np.append(0, np.cumsum(tally.counts - tally.censored - tally.won))
-        counts[:] = np.diff(so_far[np.searchsorted(tally.values, bounds)])
-    rows = []
-    for spike, (before, inside, after) in zip(spikes, deaths.transpose(1, 2, 0), strict=True):
-        culprit: Row = (None, None)
-        if causes:
-            # The cause behind a spike adds most to it; it need not be the most common there.
-            worst = np.argmax(inside - (before + after) * spike.exposure_ratio)
-            culprit = (list(causes)[worst], int(inside[worst]))
-        start, end = course.values[[spike.cells[1], spike.cells[2] - 1]]
-        counted = (spike.reached, spike.deaths, spike.expected)
-        rows.append((start, end, *counted, *vars(spike.ratio).values(), spike.p_value, *culprit))
-    return rows
+        before, inside, after = np.diff(so_far[np.searchsorted(tally.values, bounds)])
+        # The cause behind a spike adds most to it; it need not be the most common there.
+        tolls.append((inside - (before + after) * spike.exposure_ratio, cause, int(inside)))
+    _, *culprit = max(tolls, default=(0, None, None))
+    start, end = course.values[[spike.cells[1], spike.cells[2] - 1]]
+    counted = (spike.reached, spike.deaths, spike.expected)
+    return (start, end, *counted, *vars(spike.ratio).values(), spike.p_value, *culprit)

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from runfit.formatting import percent
+from runfit.analyses.course.findings import findings, leading_spikes
+from runfit.formatting import CLOCK, PERCENT, Form
 from runfit.labels import ALL
 from runfit.report import style
 from runfit.report.style import Chart
@@ -17,6 +19,7 @@ from runfit.results import Results
 
 _GROUPS_COMPARED = 4
 _FEWEST_RUNS = 10
+_SHARE = Form(100, "%")
 _POINTS = 240  # shared by the curves of a panel, to keep the file small
 
 
@@ -24,26 +27,28 @@ _POINTS = 240  # shared by the curves of a panel, to keep the file small
 class _Course:
     """The score axis that all these figures share."""
 
+    results: Results
     low: float
     high: float
     log: bool
-    title: str
 
     @classmethod
-    def of(cls, survival: pl.DataFrame, title: str) -> "_Course":
-        positive = survival.filter(pl.col("score") > 0)
-        scores, falling = positive["score"].to_numpy(), -positive["estimate"].to_numpy()
-        first, median = scores[np.searchsorted(falling[:-1], [-0.998, -0.5])]
-        if scores[-1] > 8 * median and scores[-1] > 30 * first:
-            return cls(first / 1.6, scores[-1], True, title)
-        low = scores[0] - (scores[-1] - scores[0]) / 10
-        return cls(low if low > scores[-1] / 2 else 0.0, scores[-1], False, title)
+    def of(cls, results: Results, survival: pl.DataFrame) -> "_Course":
+        scores, falling = survival["score"].to_numpy(), -survival["estimate"].to_numpy()
+        ends = [-0.99, -0.5, -0.01] if results.lower_is_better else [-0.998, -0.5, 0]
+        first, median, high = scores[np.searchsorted(falling[:-1], ends)]
+        # The risk stops short of suspect scores.
+        high = min([high, *results.tables["hazard"].filter(grouping=ALL)["end"].tail(1)])
+        if high > 8 * median and high > 30 * first:
+            return cls(results, first / 1.6, high, True)
+        low = first - (high - first) / 10
+        return cls(results, low if high / 2 < low < high else 0.0, high, False)
 
     def apply(self, axes: Axes) -> None:
         axes.set_xscale("log" if self.log else "linear")
         axes.set_xlim(self.low, self.high)
-        axes.set_xlabel(self.title)
-        style.ticks(axes.xaxis)
+        axes.set_xlabel(self.results.score_axis)
+        style.ticks(axes.xaxis, CLOCK if self.results.score_form is CLOCK else style.compact)
 
     def steps(self, rows: pl.DataFrame, before: float, curves: int) -> pl.DataFrame:
         """A step curve from the left end, with at most one step per small part of the axis."""
@@ -56,37 +61,34 @@ class _Course:
 
 
 def charts(results: Results) -> Iterator[Chart]:
-    if "survival" not in results.tables:
+    survival, incidence = results.tables["survival"], results.tables["incidence"]
+    scored = survival.filter(pl.col("score") > 0, grouping=ALL)
+    if scored.height < 2:
         return
-    survival, hazard = results.tables["survival"], results.tables["hazard"]
-    overall = survival.filter(pl.col("grouping") == ALL)
-    if overall.filter(pl.col("score") > 0).height < 2:
-        return
-    course = _Course.of(overall, results.score_axis)
-    for grouping in [ALL, *(name for name in results.groupings if name != results.cause)]:
-        curves, risks = (rows.filter(pl.col("grouping") == grouping) for rows in (survival, hazard))
-        sizes = curves.group_by("group").agg(pl.col("at_risk").max())
-        large = sizes.filter((pl.col("at_risk") >= _FEWEST_RUNS) | (grouping == ALL))
-        groups = large.sort("at_risk", "group", descending=[True, False])["group"]
-        groups = groups.head(_GROUPS_COMPARED)
-        spikes = results.tables["spikes"].filter(grouping == ALL)
-        draw = partial(_difficulty, results, course, groups, curves, risks, spikes)
-        if grouping == ALL:
-            caption = (
-                "Above, the share of runs that get past each score. Below, the risk of dying for "
-                "a run that has got there, on a logarithmic axis: a level line is a game that "
-                "gets no harder. Shading gives 95% bands."
-            ) + (" Triangles mark spikes." if spikes.height else "")
-            if "wins" in results.tables and results.tables["wins"].height:
-                caption += " A win ends a run at its score above, and is no death below."
-            yield Chart("difficulty", "difficulty", "Survival and risk", caption, draw)
-        elif len(groups) > 1:
-            caption = "Where the 95% bands overlap, the groups may well be alike."
-            if sizes.height > len(groups):
-                caption += f" These are the {len(groups)} largest of {sizes.height:,} groups."
-            title = f"Survival and risk by {results.label(grouping)}"
-            yield Chart(f"difficulty-{grouping}", "difficulty", title, caption, draw)
-    incidence = results.tables["incidence"]
+    course = _Course.of(results, scored)
+    title, caption = "How far runs get", "The share of runs that get past each score."
+    if results.lower_is_better:
+        title, caption = "How runs finish", "The share of runs that finish within each score."
+        draw = partial(_compared, course, ALL, [ALL])
+        yield Chart("difficulty", "difficulty", title, caption, draw)
+    else:
+        marked = "".join(f" {finding.text}" for finding in findings(results))
+        text = (
+            f"{caption} Below, the chance to die soon for a run that has got there: a level line "
+            f"is a game that gets no harder. Shading gives 95% bands.{marked}"
+        )
+        yield Chart("difficulty", "difficulty", "Survival and risk", text, partial(_risk, course))
+    for grouping in (name for name in results.groupings if name != results.cause):
+        large = survival.filter(pl.col("at_risk") >= _FEWEST_RUNS, grouping=grouping)["group"]
+        groups = [name for name in results.groups(grouping)[:_GROUPS_COMPARED] if name in large]
+        if len(groups) > 1:
+            yield Chart(
+                f"difficulty-{grouping}",
+                "difficulty",
+                f"{title}, by {results.label(grouping)}",
+                f"{caption} The largest groups are shown as recorded, with 95% bands.",
+                partial(_compared, course, grouping, groups),
+            )
     if incidence["cause"].n_unique() > 1:
         caption = (
             "The chance to have died of each leading cause by each score. A cause does its damage "
@@ -96,45 +98,62 @@ def charts(results: Results) -> Iterator[Chart]:
         yield Chart("incidence", "difficulty", "Where each cause kills", caption, draw)
 
 
-def _difficulty(
-    results: Results,
-    course: _Course,
-    groups: pl.Series,
-    survival: pl.DataFrame,
-    hazard: pl.DataFrame,
-    spikes: pl.DataFrame,
-) -> Figure:
-    figure, (above, below) = style.canvas(5.4 if len(groups) > 1 else 5.0, rows=2)
-    hazard = hazard.filter(pl.col("group").is_in(groups.implode()), pl.col("end") > course.low)
-    for group, colour, dashes in zip(groups, style.COLOURS, style.DASHES, strict=False):
-        curve = course.steps(survival.filter(pl.col("group") == group), 1.0, len(groups))
-        risk = hazard.filter(pl.col("group") == group)
-        edges = risk["start"].append(risk["end"].tail(1)).clip(course.low)
-        risk = pl.concat([risk, risk.tail(1)]).with_columns(score=edges)
-        for axes, rows, label in ((above, curve, style.shorten(group, 22, 1)), (below, risk, None)):
-            score, estimate, lower, upper = rows.select("score", "estimate", "lower", "upper")
-            axes.step(score, estimate, where="post", color=colour, ls=dashes, label=label)
-            axes.fill_between(
-                score, lower, upper, step="post", color=colour, alpha=0.2 - 0.02 * len(groups), lw=0
-            )
-    above.set(ylim=(0, 1.02), ylabel="runs that get past")
-    style.ticks(above.yaxis, percent)
-    deadly = hazard.filter(pl.col("deaths") > 0)
-    if deadly.height:
-        below.set_yscale("log")
-        below.set_ylim(min(deadly["estimate"]) / 3, max(deadly["estimate"]) * 3)
-    for spike in spikes.iter_rows(named=True):
-        middle = (spike["start"] + spike["end"]) / 2
-        below.plot(middle, 0.98, "v", color=style.RED, transform=below.get_xaxis_transform())
-    per = 10.0 ** -np.ceil(np.log10(np.median(deadly["estimate"])) + 1) if deadly.height else 1.0
-    unit = style.shorten(results.unit or "points", 12, 1)
-    below.set_ylabel(f"risk of dying\nper {style.compact(per)} {unit}")
-    style.ticks(below.yaxis, lambda rate: percent(rate * per))
-    course.apply(below)
-    for axes in (above, below):
-        axes.grid()
+def _band(axes: Axes, rows: pl.DataFrame, colour: str, **line: Any) -> None:
+    score, estimate, lower, upper = rows.select("score", "estimate", "lower", "upper")
+    axes.step(score, estimate, where="post", color=colour, **line)
+    axes.fill_between(score, lower, upper, step="post", color=colour, alpha=0.15, lw=0)
+    axes.grid(True)
+    style.ticks(axes.yaxis, _SHARE)
+
+
+def _survival(axes: Axes, course: _Course, grouping: str, groups: list[str]) -> None:
+    results = course.results
+    for group, dashes in zip(groups, style.DASHES, strict=False):
+        rows = results.tables["survival"].filter(grouping=grouping, group=group)
+        curve = course.steps(rows, 1.0, len(groups))
+        if results.lower_is_better:
+            curve = curve.with_columns((1 - pl.exclude("score")).name.keep())
+        colour = style.BLUE if grouping == ALL else style.group_colour(results, grouping, group)
+        _band(axes, curve, colour, ls=dashes, label=style.shorten(group, 22, 1))
+    axes.set_ylim(0, 1.02)
+    axes.set_ylabel("runs finished" if results.lower_is_better else "runs that get past")
+
+
+def _compared(course: _Course, grouping: str, groups: list[str]) -> Figure:
+    figure, (axes,) = style.canvas()
+    _survival(axes, course, grouping, groups)
+    course.apply(axes)
     if len(groups) > 1:
         figure.legend(loc="outside upper center", ncols=2)
+    return figure
+
+
+def _risk(course: _Course) -> Figure:
+    results, spikes = course.results, leading_spikes(course.results)
+    figure, (above, below) = style.canvas(5.0, rows=2)
+    _survival(above, course, ALL, [ALL])
+    risk = results.tables["hazard"].filter(pl.col("end") > course.low, grouping=ALL)
+    rates, widths = risk["estimate"].to_numpy(), (risk["end"] - risk["start"]).to_numpy()
+    rows = np.searchsorted(risk["end"], [spike["end"] for spike in spikes]).tolist()
+    # Over the length of the leading spike, the curve peaks at the share that it kills.
+    step = widths[rows[0]] if rows else 10 ** np.floor(np.log10(widths.min(initial=course.high)))
+    chances = (1 - (-step * pl.col("estimate", "lower", "upper")).exp()).name.keep()
+    edges = risk["start"].append(risk["end"].tail(1)).clip(course.low)
+    _band(below, pl.concat([risk, risk.tail(1)]).with_columns(chances, score=edges), style.BLUE)
+    heights = -np.expm1(-step * rates)
+    for spike, row in zip(spikes, rows, strict=True):
+        below.annotate(
+            PERCENT(spike["share"]) + (" in all" if widths[row] > 1.01 * step else ""),
+            (spike["end"], heights[row]),
+            xytext=(0, 4),
+            textcoords="offset points",
+            ha="center",
+            color=style.RED,
+        )
+    below.set_ylim(0, min(1.3 * heights.max(initial=0), 1.02) or 1)
+    length = style.shorten(f"{style.compact(step)} {results.unit or 'pt'}", 14, 1)
+    below.set_ylabel(f"chance to die in\nthe next {length}")
+    course.apply(below)
     return figure
 
 
@@ -142,13 +161,14 @@ def _incidence(course: _Course, incidence: pl.DataFrame) -> Figure:
     tolls = incidence.group_by("cause").agg(pl.col("estimate").max())
     causes = tolls.sort("estimate", "cause", descending=[True, False])["cause"]
     figure, (axes,) = style.canvas(4.4)
-    for cause, colour, dashes in zip(causes, style.COLOURS, style.DASHES, strict=False):
+    for cause, dashes in zip(causes, style.DASHES, strict=False):
+        colour = style.group_colour(course.results, course.results.cause or ALL, cause)
         curve = course.steps(incidence.filter(pl.col("cause") == cause), 0.0, 2)
         axes.step(*curve, where="post", color=colour, ls=dashes, label=style.shorten(cause, 28))
     axes.set_ylim(0)
     axes.set_ylabel("runs killed so far")
     axes.grid()
-    style.ticks(axes.yaxis, percent)
+    style.ticks(axes.yaxis, _SHARE)
     course.apply(axes)
     figure.legend(loc="outside upper center", ncols=2)
     return figure
