@@ -33,12 +33,12 @@ def arrangements(hits, attempts):
         yield "".join("01"[at in places] for at in range(attempts))
 
 
-def count_sequels(sessions, k):
+def count_transitions(sessions, k):
     """Hits and misses after k hits, then after k misses, counted one attempt at a time."""
     windows = [each[at : at + k + 1] for each in sessions for at in range(len(each) - k)]
     return [windows.count(before * k + after) for before in "10" for after in "10"]
 
 
 def difference(sessions, k):
-    a, b, c, d = count_sequels(sessions, k)
+    a, b, c, d = count_transitions(sessions, k)
     return a / (a + b) - c / (c + d) if a + b and c + d else np.nan

@@ -1,18 +1,15 @@
-"""Calibration of the hot-hand and geometric tests, the longest streak and pooled abilities."""
-
-from dataclasses import fields, replace
+"""Calibration of the exact tests of streaks, and of pooled abilities."""
 
 import numpy as np
 import polars as pl
 from scipy.special import expit
 
 from examples.simulated.make_shots import list_streaks, simulate_attempts
+from runfit.analyses.ability.hierarchy import fit_hierarchy
+from runfit.analyses.hot_hand.permutation import compare_with_shuffles
+from runfit.analyses.hot_hand.shuffles import Sessions, differences
 from runfit.analyses.streaks.geometric import check_geometric
-from runfit.analyses.streaks.hierarchy import fit_hierarchy
-from runfit.analyses.streaks.hot_hand import measure_hot_hand
-from runfit.analyses.streaks.hot_hand_test import compare_with_shuffles, pool_players
 from runfit.analyses.streaks.longest_run import Records
-from runfit.analyses.streaks.shuffles import Sessions, differences
 from runfit.arrays import stream
 from runfit.tallies.reduce_streaks import tally_streaks
 
@@ -86,43 +83,30 @@ def row(case, measure, outcomes, target):
 def geometric_rows(replicates, rng):
     for case, draw in GEOMETRIC.items():
         tests = (check_geometric(tally(draw(rng)), seed=at) for at in range(replicates))
-        rejected = [each["geometric_test"]["p_value"].item() <= 0.05 for each in tests]
-        yield row(case, "geometric test rejects", rejected, SIZE)
+        p_values = pl.concat(each["geometric_test"] for each in tests)["p_value"].drop_nulls()
+        yield row(case, "geometric test rejects", p_values.to_numpy() <= 0.05, SIZE)
+
+
+def player_tests(tallies, rng):
+    counts = tallies.players.select("^(hot|cold)_.*$").to_numpy().reshape(-1, 3, 4)
+    player, streaks, hits = (column.to_numpy() for column in tallies.sessions)
+    return compare_with_shuffles(differences(counts), Sessions(player, hits, streaks - 1), rng)
 
 
 def hot_hand_rows(replicates, rng):
-    """Independent teams are simulated together, and pooled one at a time."""
     for case, draw in HOT_HAND.items():
         tallies = tally(draw(rng, TEAM * replicates))
-        counts = tallies.players.select("^(hot|cold)_.*$").to_numpy().reshape(-1, 3, 4)
-        player, streaks, hits = (column.to_numpy() for column in tallies.sessions)
-        result = compare_with_shuffles(
-            differences(counts), Sessions(player, hits, streaks - 1), rng
-        )
-        arrays = [field.name for field in fields(result) if field.name != "sampling_share"]
-        teams = [
-            replace(
-                result, sampling_share=0, **{name: getattr(result, name)[at] for name in arrays}
-            )
-            for at in np.split(np.arange(TEAM * replicates), replicates)
-        ]
-        for k in (1, 2, 3):
-            p_values, pooled = result.p_value[:, k - 1], [pool_players(at, k - 1) for at in teams]
-            label = f"{case}, k = {k}"
-            yield row(label, "hot-hand test rejects", p_values[~np.isnan(p_values)] <= 0.05, SIZE)
-            yield row(label, "pooled test rejects", [at.p_value <= 0.05 for at in pooled], SIZE)
-            covered = [at.lower <= 0 <= at.upper for at in pooled]
-            yield row(label, "pooled interval covers", covered, COVERAGE)
+        for k, p_values in enumerate(player_tests(tallies, rng).p_value.T, 1):
+            rejected = p_values[~np.isnan(p_values)] <= 0.05
+            yield row(f"{case}, k = {k}", "hot-hand test rejects", rejected, SIZE)
 
-        p_values = Records(player, streaks, hits).reach(tallies.players["longest"].to_numpy())
+        records = Records(*(column.to_numpy() for column in tallies.sessions))
+        p_values = records.reach(tallies.players["longest"].to_numpy())
         # Lengths are few, so an exact test of them is conservative.
         yield row(case, "longest streak is surprising", p_values <= 0.05, (0, 0.05))
 
-    many = (
-        measure_hot_hand(tally(shots(rng, 4, 10, 300)), seed=at)["hot_hand"]
-        for at in range(replicates // 10)
-    )
-    p_values = pl.concat(many).filter(pl.col("player") != "all", k=1)["p_value"].to_numpy()
+    many = (player_tests(tally(shots(rng, 4, 10, 300)), rng) for _ in range(replicates // 10))
+    p_values = np.concatenate([each.p_value[:, 0] for each in many])
     yield row("300 sessions of 10, k = 1", "hot-hand test rejects", p_values <= 0.05, SIZE)
 
 

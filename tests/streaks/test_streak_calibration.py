@@ -1,7 +1,6 @@
+from benchmarks.calibration.populations import misses
 from benchmarks.calibration.streaks import study
 
 
-def test_a_quick_study_meets_its_targets_within_binomial_error():
-    for row in study(40, seed=1):
-        slack = 3 * (0.05 * 0.95 / row["replicates"]) ** 0.5
-        assert row["low"] - slack <= row["value"] <= row["high"] + slack, row
+def test_a_quick_study_meets_its_targets_within_chance():
+    assert not misses(study(40, seed=1))

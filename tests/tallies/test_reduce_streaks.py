@@ -3,13 +3,13 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from streak_support import attempts_of, count_sequels, streaks_of
+from streak_support import attempts_of, count_transitions, streaks_of
 
 from examples.simulated.make_shots import list_streaks, simulate_attempts
 from runfit.errors import InputError
 from runfit.storage import read_tallies, write_tallies
 from runfit.tallies.reduce_streaks import tally_streaks
-from runfit.tallies.streaks import SEQUELS
+from runfit.tallies.streaks import TRANSITIONS
 
 
 @given(st.lists(st.tuples(st.sampled_from("ab"), st.sampled_from("xy"), st.booleans()), min_size=1))
@@ -25,7 +25,7 @@ def test_interleaved_players_and_sessions_match_a_plain_count(rows):
         assert own["runs"] == np.count_nonzero(runs)
         assert own["open_runs"] == sum(each.endswith("1") for each in sessions)
         for k in (1, 2, 3):
-            assert [own[f"{name}_{k}"] for name in SEQUELS] == count_sequels(sessions, k)
+            assert [own[f"{name}_{k}"] for name in TRANSITIONS] == count_transitions(sessions, k)
     assert tallies.lengths["streaks"].sum() == tallies.blocks["streaks"].sum()
 
 

@@ -21,7 +21,7 @@ from runfit.tallies.play import (
     order_of_meeting,
 )
 from runfit.tallies.reduce_attempts import count_cells, packed, with_labels
-from runfit.tallies.streaks import DEPTHS, MOST_ATTEMPTS, SEQUELS, StreakTallies, level_names
+from runfit.tallies.streaks import DEPTHS, MOST_ATTEMPTS, TRANSITIONS, StreakTallies, level_names
 
 # Zeros fit a convention when they are this near to its count, in standard deviations or as a
 # share. The share allows for real streaks, which are never exactly geometric.
@@ -136,8 +136,10 @@ def _count_streaks(batch: pl.DataFrame) -> _Counts:
     }
     for k in DEPTHS:
         carried, broken = np.maximum(length - k, 0), (length >= k) & ~last
-        sequels = (carried * hit, broken & hit, broken & ~hit, carried * ~hit)
-        players |= {f"{name}_{k}": total(each) for name, each in zip(SEQUELS, sequels, strict=True)}
+        after = (carried * hit, broken & hit, broken & ~hit, carried * ~hit)
+        players |= {
+            f"{name}_{k}": total(each) for name, each in zip(TRANSITIONS, after, strict=True)
+        }
 
     hits = np.add.reduceat(made, session_starts, dtype=np.int64)
     streaks = np.diff(session_starts, append=len(made)) - hits + 1

@@ -15,7 +15,7 @@ GROUP_SIZES = pl.Schema({"grouping": pl.String, "group": pl.String, "n": pl.Int6
 # How many like attempts in a row count as hot or cold.
 DEPTHS = (1, 2, 3)
 # What follows k hits or k misses: the rows of the table whose two shares are compared.
-SEQUELS = ("hot_hits", "hot_misses", "cold_hits", "cold_misses")
+TRANSITIONS = ("hot_hits", "hot_misses", "cold_hits", "cold_misses")
 
 
 def level_names(rows: pl.LazyFrame) -> list[str]:
@@ -39,8 +39,8 @@ class StreakTallies:
     zeros_recorded: bool
     zeros_dropped: int  # lengths of 0 in a list that `zeros_recorded: false` says has none
     # player, in natural order; hits and misses that bear on ability; unless `has_counts`, longest.
-    # Attempts add `runs` of at least one hit, `open_runs`, and `{sequel}_{k}` for each of the
-    # SEQUELS and DEPTHS. Lists add `unfinished`.
+    # Attempts add `runs` of at least one hit, `open_runs`, and `{transition}_{k}` for each of the
+    # TRANSITIONS and DEPTHS. Lists add `unfinished`.
     players: pl.DataFrame
     # player (a row of `players`, ascending), streaks, excess; a list has one session per player
     sessions: pl.DataFrame
@@ -83,6 +83,11 @@ class StreakTallies:
             first, last = days.collect(engine="streaming").row(0)
         players = self.players.height if self.has_players else None
         return self.players.select(counted.sum()).item(), players, first, last
+
+    @property
+    def has_levels(self) -> bool:
+        """Whether the attempts are at more than one level."""
+        return len(level_names(self.cells)) > 1
 
     @property
     def shortest(self) -> int:

@@ -1,22 +1,17 @@
 """Whether streaks end as a constant chance would end them."""
 
+from typing import Any
+
 import polars as pl
 
+from runfit.analyses.streaks import GEOMETRIC_TEST, STREAK_LENGTHS, TESTS
 from runfit.analyses.streaks.geometric_test import check_hazards, check_lengths
+from runfit.analyses.streaks.rivals import rival_in
 from runfit.arrays import stream
 from runfit.inference.compositions import Blocks
 from runfit.results import Tables
 from runfit.tallies.streaks import StreakTallies
 
-_TEST = {
-    "streaks": pl.Int64,
-    "statistic": pl.Float64,
-    "degrees_of_freedom": pl.Int64,
-    "p_value": pl.Float64,
-    "method": pl.String,
-    "samples": pl.Int64,
-    "reason": pl.String,
-}
 # Limits on length leave a small error in each player's joined streaks, which adds up as players²
 # over streaks. These are the values at which it shows, for one fixed limit and for varied ones.
 _FIXED_LIMIT_SHOWS, _VARIED_LIMITS_SHOW = 5, 100
@@ -26,6 +21,7 @@ _UNTESTABLE = "too few streaks, or too few successes, to arrange in different wa
 
 def check_geometric(tallies: StreakTallies, *, seed: int = 2011) -> Tables:
     """`streak_lengths` and `geometric_test`."""
+    rival = rival_in(tallies)
     blocks = Blocks(tallies.blocks["streaks"].to_numpy(), tallies.blocks["excess"].to_numpy())
     excess, counts = tallies.lengths["excess"].to_numpy(), tallies.lengths["streaks"].to_numpy()
     check = check_lengths(blocks, excess, counts, stream(seed, "geometric"))
@@ -35,21 +31,16 @@ def check_geometric(tallies: StreakTallies, *, seed: int = 2011) -> Tables:
         expected=check.expected,
         sd=check.sd,
     )
-    p_value, method = check.p_value, "shuffles" if check.samples else "chi-square"
-    if p_value is not None:
-        p_value, method = _allow_for_limits(tallies, p_value, method)
-    test = (
-        int(counts.sum()),
-        check.statistic,
-        check.degrees,
-        p_value,
-        None if p_value is None else method,
-        check.samples if p_value is not None and method == "shuffles" else None,
-        _UNTESTABLE if p_value is None else None,
-    )
+    test: dict[str, Any] = {"streaks": counts.sum(), "reason": rival or _UNTESTABLE}
+    if check.p_value is not None and not rival:
+        method = "shuffles" if check.samples else "chi-square"
+        p_value, method = _allow_for_limits(tallies, check.p_value, method)
+        test |= {"statistic": check.statistic, "degrees_of_freedom": check.degrees, "reason": None}
+        test |= {"p_value": p_value, "p_adjusted": min(TESTS * p_value, 1), "method": method}
+        test["samples"] = check.samples if method == "shuffles" else None
     return {
-        "streak_lengths": lengths,
-        "geometric_test": pl.DataFrame([test], schema=_TEST, orient="row"),
+        "streak_lengths": STREAK_LENGTHS.from_frames([lengths]),
+        "geometric_test": GEOMETRIC_TEST.from_rows([list(map(test.get, GEOMETRIC_TEST.columns))]),
     }
 
 

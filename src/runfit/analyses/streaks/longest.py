@@ -6,19 +6,30 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
+from runfit.analyses.ability.posterior import Betas
+from runfit.analyses.streaks import (
+    LONGEST,
+    LONGEST_AHEAD,
+    LONGEST_DISTRIBUTION,
+    STREAK_FORECAST,
+    STREAK_REACH,
+    TESTS,
+)
 from runfit.analyses.streaks.longest_run import (
     Records,
     chance_of_streak,
     longest_moments,
     longest_possible,
 )
-from runfit.analyses.streaks.posterior import Betas
+from runfit.analyses.streaks.rivals import rival_in
 from runfit.arrays import Ints
 from runfit.inference.multiplicity import holm
+from runfit.labels import ALL
 from runfit.results import Tables
 from runfit.tallies.streaks import StreakTallies
 
 _SUMMARY = ("estimate", "lower", "upper")
+_NOTHING = pl.lit(None, pl.Float64)
 _MOST_LENGTHS = 60
 _RARE = 1e-4  # distributions are tabulated out to this chance
 _LOGITS = np.linspace(-20, 20, 8_001)
@@ -32,31 +43,39 @@ def judge_longest(
     target_length: int = 10,
 ) -> Tables:
     """`longest`, `longest_distribution`, `streak_forecast`, `longest_ahead` and `streak_reach`."""
+    rival = rival_in(tallies)
     owner, streaks, excess = (column.to_numpy() for column in tallies.sessions)
     everyone = Records(np.zeros_like(owner), streaks, excess)
     longest, shortest = tallies.players["longest"].to_numpy(), tallies.shortest
-    record = longest.max(keepdims=True)
-    judged = [_surprise(Records(owner, streaks, excess), longest, shortest)]
+
+    def judged(records: Records, lengths: Ints) -> pl.DataFrame:
+        rows = pl.DataFrame({"longest": lengths}).with_columns(reason=pl.lit(rival, pl.String))
+        if rival:
+            return rows.with_columns(**dict.fromkeys([*_SUMMARY, "p_value", "p_holm"], _NOTHING))
+        p_value = records.reach(lengths - shortest)
+        usual = dict(zip(_SUMMARY, records.quantiles() + shortest, strict=True))
+        return rows.with_columns(**usual, p_value=p_value, p_holm=holm(p_value))
+
+    rows = judged(Records(owner, streaks, excess), longest)
     if tallies.has_players:
-        judged.append(_surprise(everyone, record, shortest).with_columns(p_holm=None))
-
-    ability = Betas.after(tallies.column("hits"), tallies.column("misses"), prior)
-    overall = ability.quantiles()[:, -1]
+        record = judged(everyone, longest.max(keepdims=True))
+        rows = pl.concat([rows, record.with_columns(p_holm=_NOTHING)])
+    rows = rows.with_columns(player=pl.Series(tallies.labels)).with_columns(
+        p_adjusted=pl.when(player=ALL).then((pl.col("p_value") * TESTS).clip(0, 1))
+    )
+    tables = {LONGEST: rows}
+    if not rival:
+        tables[LONGEST_DISTRIBUTION] = _distribution(everyone, shortest)
+    if not tallies.has_levels:
+        ability = Betas.after(tallies.column("hits"), tallies.column("misses"), prior)
+        overall = ability.quantiles()[:, -1]
+        tables[STREAK_FORECAST] = _forecast(rows["player"], ability, next_attempts, target_length)
+        tables[LONGEST_AHEAD] = _ahead(float(overall[0]), next_attempts)
+        tables[STREAK_REACH] = _reach(overall.tolist(), next_attempts)
     return {
-        "longest": pl.concat(judged, how="vertical_relaxed").insert_column(
-            0, pl.Series("player", tallies.labels)
-        ),
-        "longest_distribution": _distribution(everyone, shortest),
-        "streak_forecast": _forecast(tallies.labels, ability, next_attempts, target_length),
-        "longest_ahead": _ahead(float(overall[0]), next_attempts),
-        "streak_reach": _reach(overall.tolist(), next_attempts),
+        table.name: table.from_frames([tables[table]] if table in tables else [])
+        for table in (LONGEST, LONGEST_DISTRIBUTION, STREAK_FORECAST, LONGEST_AHEAD, STREAK_REACH)
     }
-
-
-def _surprise(records: Records, longest: Ints, shortest: int) -> pl.DataFrame:
-    p_value = records.reach(longest - shortest)
-    usual = dict(zip(_SUMMARY, records.quantiles() + shortest, strict=True))
-    return pl.DataFrame({"longest": longest, **usual, "p_value": p_value, "p_holm": holm(p_value)})
 
 
 def _distribution(everyone: Records, shortest: int) -> pl.DataFrame:
@@ -74,13 +93,13 @@ def _distribution(everyone: Records, shortest: int) -> pl.DataFrame:
     )
 
 
-def _forecast(players: list[str], ability: Betas, attempts: int, length: int) -> pl.DataFrame:
+def _forecast(players: pl.Series, ability: Betas, attempts: int, length: int) -> pl.DataFrame:
     # The chance of a streak rises with ability, so it has the same quantiles.
     summary = chance_of_streak(length, attempts, ability.quantiles())
     curve = chance_of_streak(length, attempts, expit(_LOGITS))
     return pl.DataFrame({"player": players}).with_columns(
-        attempts=pl.lit(attempts, pl.Int64),
-        length=pl.lit(length, pl.Int64),
+        attempts=attempts,
+        length=length,
         chance=ability.average(_LOGITS, curve).clip(0, 1),
         **dict(zip(_SUMMARY, summary, strict=True)),
     )

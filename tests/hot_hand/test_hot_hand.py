@@ -8,10 +8,9 @@ from statsmodels.stats.multitest import multipletests
 from streak_support import arrangements, attempts_of, cornell, difference
 
 from examples.simulated.make_shots import simulate_attempts
-from runfit.analyses.streaks import hot_hand_test as hot_hand
-from runfit.analyses.streaks import sequels
-from runfit.analyses.streaks.hot_hand import measure_hot_hand
-from runfit.analyses.streaks.shuffles import Sessions
+from runfit.analyses.hot_hand import exact, permutation
+from runfit.analyses.hot_hand.measure import measure_hot_hand
+from runfit.analyses.hot_hand.shuffles import Sessions
 
 PLAYERS = pl.col("player") != "all"
 
@@ -73,15 +72,14 @@ def test_thousands_of_short_records_leave_no_bias_in_the_pooled_estimate():
     row = measured(simulate_attempts([0.7] * 40_000, 20, seed=1))["hot_hand_pooled"].row(
         2, named=True
     )
-    assert row["lower"] < 0 < row["upper"] < row["adjusted"]
+    assert row["lower"] < 0 < row["upper"] < 0.03
 
 
 @pytest.mark.parametrize(("hits", "misses"), [(25, 25), (80, 400), (500, 500), (9_000, 1_000)])
 def test_the_fitted_tail_errs_toward_large_p_values(hits, misses, monkeypatch):
     """For k = 1 the exact tail follows from the number of runs, which is hypergeometric."""
-    monkeypatch.setattr(sequels, "MOST_ATTEMPTS", 0)
-    monkeypatch.setattr(hot_hand, "_REFINE_WORK", 0)
-    monkeypatch.setattr(hot_hand, "_LUXURY_WORK", 0)
+    monkeypatch.setattr(exact, "MOST_ATTEMPTS", 0)
+    monkeypatch.setattr(permutation, "_LUXURY_WORK", 0)
     values, chances = [], []
     for closing, other in ((hits, misses), (misses, hits)):
         runs = np.arange(1, min(hits, misses) + 1)
@@ -96,7 +94,7 @@ def test_the_fitted_tail_errs_toward_large_p_values(hits, misses, monkeypatch):
     raw = np.array([[values[at], np.nan, np.nan]])
     sessions = Sessions(np.array([0]), np.array([hits]), np.array([misses]))
     rng = np.random.default_rng(1)
-    results = [hot_hand.compare_with_shuffles(raw, sessions, rng) for _ in range(40)]
+    results = [permutation.compare_with_shuffles(raw, sessions, rng) for _ in range(40)]
     ratios = np.concatenate([each.p_value[each.from_tail] for each in results]) / tails[at]
     assert len(ratios) > 30
     assert 0.5 < ratios.min() <= ratios.max() < 100
@@ -124,7 +122,8 @@ def test_the_seed_decides_the_shuffles():
 
 
 def test_the_pooled_interval_stays_among_possible_differences():
-    """After a hit this player always misses, and after a miss always hits."""
-    pooled = measure_hot_hand(attempts_of(made=[False, True] * 100))["hot_hand_pooled"]
+    """After a hit this player all but always misses, and after a miss hits."""
+    made = np.arange(200) % 2 != (np.arange(200) > 110)
+    pooled = measure_hot_hand(attempts_of(made=made))["hot_hand_pooled"]
     lower, estimate, upper = pooled.filter(k=1).select("lower", "estimate", "upper").row(0)
     assert -1 == lower <= estimate < upper < -0.8

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betainc, expit, gammaln, ndtri
 
-from runfit.analyses.streaks.posterior import Betas
+from runfit.analyses.ability.posterior import Betas
 from runfit.arrays import LEVELS, Z_95, Floats, Interval, Ints
 from runfit.inference.compositions import distinct_pairs
 

@@ -2,11 +2,10 @@
 
 A shuffle alternates runs of hits and of misses. Given the numbers of runs and the last attempt,
 the two sides are independent, and each is a uniform split of its attempts among its runs. So all
-that is needed is, for one side, the distribution of the share of its sequels that carry a run on.
+that is needed is, for one side, the distribution of the share of its transitions that extend a run.
 The difference between the two shares of hits is the sum of the two sides' shares, less 1.
 """
 
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -24,17 +23,6 @@ _CHOOSE = np.exp(gammaln(_COUNTS + 1)[:, None] - gammaln(_COUNTS + 1) - gammaln(
 # The ways to split a total among runs that each get at least 1: total × runs.
 _SPLITS = np.zeros_like(_CHOOSE)
 _SPLITS[0, 0], _SPLITS[1:, 1:] = 1, _CHOOSE[:-1, :-1]
-# A side without runs cannot end the session: ending × runs.
-_CAN_END = np.array([_COUNTS >= 0, _COUNTS > 0])
-
-
-@dataclass(frozen=True)
-class ExactTest:
-    """Over the shuffles in which both shares exist."""
-
-    mean: float
-    variance: float
-    p_values: Floats
 
 
 def _cells(total: int, k: int) -> tuple[Ints, Floats, Floats, Floats]:
@@ -52,7 +40,7 @@ def _cells(total: int, k: int) -> tuple[Ints, Floats, Floats, Floats]:
         ways = ways[parent] * _CHOOSE[long[parent], longer]
         runs, left, long = runs[parent], left[parent] - longer, longer
     ways = ways * _SPLITS[left + long, long]
-    # A long run that ends the session has one sequel fewer.
+    # A long run that ends the session has one transition fewer.
     ends_long = ways * long / runs * (left + long > 1)
     return (
         np.tile(runs, 2),
@@ -64,11 +52,10 @@ def _cells(total: int, k: int) -> tuple[Ints, Floats, Floats, Floats]:
 
 @cache
 def _side_moments(total: int, k: int) -> Floats:
-    """Ways times the share's powers 0, 1 and 2: powers × ending × runs."""
+    """Ways times the share's powers 0 and 1: powers × ending × runs."""
     runs, share, *endings = _cells(total, k)
-    powers = (1, share, share * share)
     size = len(_COUNTS)
-    return np.array([[np.bincount(runs, ways * at, size) for ways in endings] for at in powers])
+    return np.array([[np.bincount(runs, ways * at, size) for ways in endings] for at in (1, share)])
 
 
 def _partners(side: Floats) -> Floats:
@@ -85,11 +72,10 @@ def _partners(side: Floats) -> Floats:
 
 @cache
 def _sums(attempts: int, k: int) -> Floats:
-    """Over all sequences with both shares, their sum's powers 0, 1 and 2: powers × hits."""
+    """Over all sequences with both shares, their sum's powers 0 and 1: powers × hits."""
     sides = np.array([_side_moments(total, k) for total in range(attempts + 1)])
     cross = np.einsum("hier,hjer->ijh", sides, _partners(sides[::-1]))
-    squares = cross[2, 0] + 2 * cross[1, 1] + cross[0, 2]
-    return np.array([cross[0, 0], cross[1, 0] + cross[0, 1], squares])
+    return np.array([cross[0, 0], cross[1, 0] + cross[0, 1]])
 
 
 def _sequence_chances(attempts: int, chance: Floats | float) -> Floats:
@@ -99,7 +85,7 @@ def _sequence_chances(attempts: int, chance: Floats | float) -> Floats:
 
 def difference_bias(attempts: int, k: int, chance: Floats) -> Floats:
     """The expected difference for independent attempts, where it exists (Miller and Sanjurjo)."""
-    exists, shares, _ = _sums(attempts, k) @ _sequence_chances(attempts, chance).T
+    exists, shares = _sums(attempts, k) @ _sequence_chances(attempts, chance).T
     return shares / exists - 1
 
 
@@ -114,9 +100,8 @@ def _by_share(total: int, k: int, most_runs: int) -> tuple[Floats, Floats]:
     return values, np.stack([each.reshape(-1, width) for each in ways], axis=1)
 
 
-def exact_test(hits: int, misses: int, k: int, differences: Floats) -> ExactTest:
-    """One-sided permutation tests of sessions that have these counts, and a difference."""
-    exists, shares, squares = _sums(hits + misses, k)[:, hits]
+def exact_test(hits: int, misses: int, k: int, differences: Floats) -> Floats:
+    """One-sided p-values of sessions with these counts, over the shuffles with both shares."""
     most_runs = min(hits, misses) + 1
     hot_shares, hot = _by_share(hits, k, most_runs)
     cold_shares, cold = _by_share(misses, k, most_runs)
@@ -128,6 +113,4 @@ def exact_test(hits: int, misses: int, k: int, differences: Floats) -> ExactTest
         reaching = pairs[needed, np.arange(len(hot))].sum(axis=1)
     else:
         reaching = np.einsum("dser,ser->d", at_least[needed], hot)
-    mean = shares / exists
-    variance = max(squares / exists - mean**2, 0.0)
-    return ExactTest(mean - 1, variance, np.minimum(reaching / exists, 1)[case])
+    return np.minimum(reaching / _sums(hits + misses, k)[0, hits], 1)[case]

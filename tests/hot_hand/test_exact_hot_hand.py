@@ -4,16 +4,17 @@ import numpy as np
 import pytest
 from streak_support import arrangements, difference
 
-from runfit.analyses.streaks import sequels
-from runfit.analyses.streaks.sequels import difference_bias, exact_test
+from runfit.analyses.hot_hand import exact
+from runfit.analyses.hot_hand.exact import difference_bias, exact_test
 
 
 def expected_share(attempts, k, chance):
     """Of hits after k hits, from the counts of arrangements that the tests are built on."""
-    sides = np.array([sequels._side_moments(hits, k)[:2] for hits in range(attempts + 1)])
-    splits = np.repeat(sequels._SPLITS[attempts::-1, None], 2, axis=1)
-    ways = np.einsum("hier,her->ih", sides, sequels._partners(splits * sequels._CAN_END))
-    exists, shares = ways @ sequels._sequence_chances(attempts, chance)
+    sides = np.array([exact._side_moments(hits, k) for hits in range(attempts + 1)])
+    splits = np.repeat(exact._SPLITS[attempts::-1, None], 2, axis=1)
+    splits[:, 1, 0] = 0  # a side without runs cannot end the session
+    ways = np.einsum("hier,her->ih", sides, exact._partners(splits))
+    exists, shares = ways @ exact._sequence_chances(attempts, chance)
     return shares / exists
 
 
@@ -31,10 +32,8 @@ def test_every_sequence_of_eleven_attempts(k):
         values = np.array([difference([each], k) for each in arrangements(hits, 11)])
         values = values[~np.isnan(values)]
         expected = (values >= values[:, None] - 1e-9).mean(axis=1)
-        test = exact_test(hits, 11 - hits, k, values)
-        assert test.p_values == pytest.approx(expected)
-        assert exact_test(hits, 11 - hits, k, values[:1]).p_values == pytest.approx(expected[:1])
-        assert (test.mean, test.variance) == pytest.approx((values.mean(), values.var()))
+        assert exact_test(hits, 11 - hits, k, values) == pytest.approx(expected)
+        assert exact_test(hits, 11 - hits, k, values[:1]) == pytest.approx(expected[:1])
         weights.append(len(values) * 0.3**hits * 0.7 ** (11 - hits))
         means.append(values.mean())
     assert difference_bias(11, k, np.array([0.3])) == pytest.approx(

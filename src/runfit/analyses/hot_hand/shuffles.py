@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from runfit.arrays import Bools, Floats, Ints
 from runfit.inference.compositions import distinct_pairs, log_falling
+from runfit.tallies.streaks import DEPTHS
 
 Counts = NDArray[np.int32 | np.int64]
 
-DEEPEST = 3
+_DEEPEST = max(DEPTHS)
 # Sessions with the same counts draw from one pool of shuffles, with this many for each of them.
 _POOL_PER_SESSION, _LARGEST_POOL = 10, 50_000
 _BATCH = 50_000  # shuffles at a time, few enough to stay in cache
@@ -38,27 +39,27 @@ class Sessions:
             np.cumsum(chosen)[self.player[kept]] - 1, self.hits[kept], self.misses[kept]
         )
 
-    def expected_sequels(self) -> Floats:
-        """Exact means under shuffling: players × k × sequel."""
+    def expected_transitions(self) -> Floats:
+        """Exact means under shuffling: players × k × transition."""
         hits, misses, kind = distinct_pairs(self.hits, self.misses)
         n = hits + misses
-        means = np.empty((len(n), DEEPEST, 4))
-        for k in range(1, DEEPEST + 1):
+        means = np.empty((len(n), _DEEPEST, 4))
+        for k in range(1, _DEEPEST + 1):
             patterns = ((k + 1, 0), (k, 1), (1, k), (0, k + 1))
             ways = np.exp([log_falling(hits, a) + log_falling(misses, b) for a, b in patterns])
             means[:, k - 1] = (ways * np.exp(-log_falling(n, np.minimum(k, n)))).T
         return np.add.reduceat(means[kind], self.starts)
 
 
-def differences(sequels: Counts) -> Floats:
+def differences(transitions: Counts) -> Floats:
     """The share of hits when hot less that when cold; NaN where either has no attempts."""
-    hot_hits, hot_misses, cold_hits, cold_misses = np.moveaxis(sequels, -1, 0)
+    hot_hits, hot_misses, cold_hits, cold_misses = np.moveaxis(transitions, -1, 0)
     with np.errstate(invalid="ignore"):
         return hot_hits / (hot_hits + hot_misses) - cold_hits / (cold_hits + cold_misses)
 
 
-def draw_sequels(hits: Ints, misses: Ints, rng: np.random.Generator) -> Counts:
-    """The counts in one shuffle of each session: sessions × k × sequel."""
+def draw_transitions(hits: Ints, misses: Ints, rng: np.random.Generator) -> Counts:
+    """The counts in one shuffle of each session: sessions × k × transition."""
     samples = len(hits)
 
     def occupied(slots: Ints, attempts: Ints) -> Ints:
@@ -70,11 +71,11 @@ def draw_sequels(hits: Ints, misses: Ints, rng: np.random.Generator) -> Counts:
     other_runs = occupied(closing, other)
     closing_runs = other_runs + (rng.random(samples) * closing >= other_runs)
 
-    counts = np.empty((samples, DEEPEST, 4), np.int32)
+    counts = np.empty((samples, _DEEPEST, 4), np.int32)
     for total, final, carried, broken in ((hits, ends_hot, 0, 1), (misses, ~ends_hot, 3, 2)):
         long = np.where(final, closing_runs, other_runs)
         left = total - long
-        for depth in range(DEEPEST):
+        for depth in range(_DEEPEST):
             if depth:
                 longer = occupied(long, left)
                 final = final & (rng.random(samples) * long < longer)
@@ -83,29 +84,24 @@ def draw_sequels(hits: Ints, misses: Ints, rng: np.random.Generator) -> Counts:
     return counts
 
 
-def pool_sizes(sessions: Ints, samples: int) -> Ints:
-    """How many shuffles are drawn for a kind of session that occurs this often."""
-    return np.maximum(samples, np.minimum(_POOL_PER_SESSION * sessions, _LARGEST_POOL))
-
-
 def shuffled_differences(
     sessions: Sessions, samples: int, rng: np.random.Generator
 ) -> Iterator[Floats]:
     """Batches of players, in order, each players × samples × k."""
     hits, misses, kind = distinct_pairs(sessions.hits, sessions.misses)
-    sizes = pool_sizes(np.bincount(kind), samples)
+    sizes = np.maximum(samples, np.minimum(_POOL_PER_SESSION * np.bincount(kind), _LARGEST_POOL))
     member = np.repeat(np.arange(len(sizes)), sizes)
     parts = np.array_split(member, len(member) // _BATCH + 1)
-    drawn = np.concatenate([draw_sequels(hits[at], misses[at], rng) for at in parts])
+    drawn = np.concatenate([draw_transitions(hits[at], misses[at], rng) for at in parts])
     pools = np.split(drawn, np.cumsum(sizes)[:-1])
     offsets = rng.integers(sizes[kind])
-    expected = sessions.expected_sequels()
+    expected = sessions.expected_transitions()
     bounds = np.append(sessions.starts, len(kind))
 
     step = max(_BATCH // samples, 1)
     for first in range(0, len(expected), step):
         means = expected[first : first + step]
-        totals = np.zeros((len(means), samples, DEEPEST, 4), np.int32)
+        totals = np.zeros((len(means), samples, _DEEPEST, 4), np.int32)
         at = slice(bounds[first], bounds[first + len(means)])
         owners = (sessions.player[at] - first).tolist()
         for owner, own, offset in zip(owners, kind[at].tolist(), offsets[at].tolist(), strict=True):

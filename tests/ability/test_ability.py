@@ -7,9 +7,9 @@ from scipy import stats
 from streak_support import attempts_of, kobe, streaks_of
 
 from examples.simulated.make_shots import simulate_attempts
-from runfit.analyses.streaks.ability import estimate_ability
-from runfit.analyses.streaks.hierarchy import fit_hierarchy
-from runfit.analyses.streaks.posterior import Betas
+from runfit.analyses.ability.estimate import estimate_ability
+from runfit.analyses.ability.hierarchy import fit_hierarchy
+from runfit.analyses.ability.posterior import Betas
 
 
 def overall(tallies, **settings):
