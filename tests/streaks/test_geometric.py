@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 from streak_support import arrangements, attempts_of, streaks_of
 
-from examples.simulated.make_shots import simulate_attempts
+from examples.simulated.make_shots import list_streaks, simulate_attempts
 from runfit.analyses.streaks import geometric_test as geometric
 from runfit.analyses.streaks.geometric import check_geometric
 
@@ -24,7 +24,8 @@ def test_cells_are_one_multinomial_with_an_open_tail():
 def test_mixed_abilities_pass_only_when_the_players_are_named():
     shots = simulate_attempts([0.2, 0.8] * 10, 200, seed=1)
     assert result(attempts_of(shots["made"], player=shots["player"]))["p_value"] > 0.05
-    assert result(attempts_of(shots["made"]))["p_value"] < 1e-6
+    assert result(streaks_of(list_streaks(shots)["length"]))["p_value"] < 1e-6
+    assert "changes in the course of play" in result(attempts_of(shots["made"]))["reason"]
 
 
 @pytest.mark.parametrize(("attempts", "method"), [(500, "shuffles"), (5_000, "chi-square")])

@@ -57,7 +57,7 @@ def test_surprise_is_within_its_error_bound(streaks, excess):
 
 
 def test_a_surprising_player_stands_out_after_holm():
-    made = "1" * 25 + "0" * 25 + "0110" * 12
+    made = "0" * 12 + "1" * 25 + "0" * 13 + "0110" * 12
     table = judge_longest(attempts_of(made, player=["hot"] * 50 + ["plain"] * 48))["longest"]
     hot, plain, everyone = table.iter_rows(named=True)
     assert hot["p_holm"] == pytest.approx(2 * hot["p_value"])
