@@ -24,7 +24,12 @@ def test_cells_are_one_multinomial_with_an_open_tail():
 def test_mixed_abilities_pass_only_when_the_players_are_named():
     shots = simulate_attempts([0.2, 0.8] * 10, 200, seed=1)
     assert result(attempts_of(shots["made"], player=shots["player"]))["p_value"] > 0.05
-    assert result(streaks_of(list_streaks(shots)["length"]))["p_value"] < 1e-6
+    assert (
+        result(streaks_of(list_streaks(shots, zeros_recorded=True)["length"], zeros_recorded=True))[
+            "p_value"
+        ]
+        < 1e-6
+    )
     assert "changes in the course of play" in result(attempts_of(shots["made"]))["reason"]
 
 
