@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from benchmarks import beside_jags, beside_nutpie, beside_scipy, growth, scale
+from benchmarks import beside_jags, beside_nutpie, beside_release, beside_scipy, growth, scale
 from benchmarks.harness import CHECKOUT
 from runfit.download import download
 
@@ -15,7 +15,9 @@ BENCHMARKS = {
     "nutpie": beside_nutpie.benchmark,
     "scipy": beside_scipy.benchmark,
     "20m": scale.twenty_million,
-    "reruns": scale.reruns,
+    "small": beside_release.small_builds,
+    "reruns": beside_release.reruns,
+    "shapes": beside_release.shapes,
     "100m": scale.hundred_million,
     "attempts": scale.million_attempts,
     "growth": growth.benchmark,

@@ -62,15 +62,7 @@ def _reading(form: str, scratch: Path, n: int, **settings: Any) -> Work:
 
 
 def _analyse_scores(runs: pl.DataFrame, **settings: Any) -> None:
-    tallies = runfit.tally(runs, **SETTINGS, **settings)
-    runfit.check_fit(tallies, families=runfit.rank_families(tallies)["families"])
-    for grouping in tallies.groupings:
-        runfit.fit_pooled(tallies, grouping=grouping)
-    for name in (
-        *("fit_gamma", "fit_tail", "vary_priors", "estimate_causes"),
-        *("trace_difficulty", "fit_obstacles", "find_trends"),
-    ):
-        getattr(runfit, name)(tallies)
+    runfit.analyse(runs, **SETTINGS, **settings)
 
 
 def _scores(n: int, **settings: Any) -> Work:
@@ -90,14 +82,7 @@ def _groups(count: int) -> Work:
 
 
 def _attempts(n: int) -> Work:
-    shots = inputs.attempts(n)
-
-    def work() -> None:
-        tallies = runfit.tally(shots, made="made", player="player")
-        for name in ("estimate_ability", "check_geometric", "judge_longest", "measure_hot_hand"):
-            getattr(runfit, name)(tallies)
-
-    return work
+    return partial(runfit.analyse, inputs.attempts(n), made="made", player="player")
 
 
 def benchmark(scratch: Path, canabalt: Path) -> Iterator[Row]:

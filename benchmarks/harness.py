@@ -48,7 +48,7 @@ class Cost:
     megabytes: float  # the peak of all processes together
 
 
-def run(command: list[str], folder: Path) -> Cost:
+def run(command: list[str | Path], folder: Path) -> Cost:
     started, peak, ended = time.perf_counter(), 0, threading.Event()
     process = subprocess.Popen(
         command, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
