@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp
 
 from runfit.arrays import Floats
 from runfit.families import distributions as formulas
@@ -28,7 +27,13 @@ class Summary:
 
     def mean(self, power: float = 1.0) -> float:
         powers = power * np.log(typical_scores(self.tally))
-        return float(np.exp(logsumexp(powers, b=self.tally.counts / self.tally.n) / power))
+        top = powers.max()
+        mean = (self.tally.counts * np.exp(powers - top)).sum() / self.tally.n
+        return float(np.exp((top + np.log(mean)) / power))
+
+    def score_at(self, places: Floats) -> Floats:
+        """Place 0 is the centre, and ±8 are further out than any fit goes."""
+        return self.centre * np.exp((self.spread * np.sinh(places)).clip(-200, 200))
 
 
 @dataclass(frozen=True)
@@ -49,8 +54,9 @@ class Family:
 
 
 def _gamma_start(scores: Summary) -> tuple[float, float]:
-    gap = max(np.log(scores.mean() / scores.centre), min(scores.spread, 1) ** 2 / 4)
-    return scores.mean(), float(rough_shape(np.array(gap)))
+    mean = scores.mean()
+    gap = max(np.log(mean / scores.centre), min(scores.spread, 1) ** 2 / 4)
+    return mean, float(rough_shape(np.array(gap)))
 
 
 def _pareto_start(scores: Summary) -> tuple[float, float]:

@@ -9,6 +9,7 @@ from runfit.families.catalogue import Family, Summary
 from runfit.families.likelihood import Likelihood, floor_of
 from runfit.inference.optimise import maximise
 from runfit.inference.tally import Tally
+from runfit.verdicts import Status
 
 # A shape stays within a factor of e^12, or 160,000, of its first guess.
 BOUND = 12.0
@@ -88,8 +89,8 @@ class Fit:
     covariance: Floats | None
 
     @property
-    def status(self) -> str:
-        return "boundary" if self.covariance is None else "ok"
+    def status(self) -> Status:
+        return Status.BOUNDARY if self.covariance is None else Status.OK
 
     @property
     def reason(self) -> str | None:
@@ -115,12 +116,7 @@ class Fit:
 
         Each round cuts the bracket around every answer in eight.
         """
-        summary, target = self.model.summary, np.log1p(-shares)
-
-        def scores(places: Floats) -> Floats:
-            logs = np.clip(summary.spread * np.sinh(places), -200, 200)
-            return summary.centre * np.exp(logs)
-
+        scores, target = self.model.summary.score_at, np.log1p(-shares)
         low, width = np.full(len(shares), -8.0), 16.0
         for _ in range(rounds):
             width /= 8
@@ -133,31 +129,31 @@ class Fit:
 
 @dataclass(frozen=True)
 class NoFit:
-    status: str  # `skipped` or `failed`
+    status: Status
     reason: str
 
 
 def fit_family(family: Family, tally: Tally) -> Fit | NoFit:
-    """Fit in bounded time. Wins are final scores like any other."""
+    """Fit in bounded time."""
     final = tally.counts - tally.censored
     if family.discrete and not tally.resolution:
-        return NoFit("skipped", "the scores are not whole steps")
+        return NoFit(Status.SKIPPED, "the scores are not whole steps")
     if not final.any():
-        return NoFit("skipped", "every run is censored")
+        return NoFit(Status.SKIPPED, "no run has a final score")
     if np.count_nonzero(final) < 2:
-        return NoFit("skipped", "the final scores are all the same")
+        return NoFit(Status.SKIPPED, "the final scores are all the same")
     model = Model.of(family, tally)
     if np.count_nonzero(final) < len(model.origin) or final.sum() <= len(model.origin):
-        return NoFit("skipped", f"too few final scores for {len(model.origin)} parameters")
+        return NoFit(Status.SKIPPED, f"too few final scores for {len(model.origin)} parameters")
     likelihood = Likelihood.of(tally, discrete=family.discrete)
-    found = maximise(lambda points, _: likelihood(model.at(points)), np.zeros(model.size), BOUND)
-    point, value, curvature = found.point[0], float(found.value[0]), found.curvature[0]
+    found = maximise(lambda points: likelihood(model.at(points)), np.zeros(model.size), BOUND)
+    point, value, curvature = found.point, found.value, found.curvature
     if not np.isfinite(value):
-        return NoFit("failed", "some scores are impossible under this family")
+        return NoFit(Status.FAILED, "some scores are impossible under this family")
     # Towards a limit with a sharp edge, a shape grows until the probes no longer resolve it.
     runaway = np.abs(point).max() > BOUND / 3
-    if not found.converged[0] and not runaway:
-        return NoFit("failed", "the search for the best fit did not settle")
+    if not found.converged and not runaway:
+        return NoFit(Status.FAILED, "the search for the best fit did not settle")
     flat = np.linalg.eigvalsh(curvature)[0] < _FLAT
-    at_limit = flat or not found.converged[0] or np.abs(point).max() >= BOUND
+    at_limit = flat or not found.converged or np.abs(point).max() >= BOUND
     return Fit(model, likelihood, point, value, None if at_limit else np.linalg.inv(curvature))

@@ -49,8 +49,8 @@ def intervals_of(tally: Tally) -> tuple[Floats, Floats]:
 def log_moments(tally: Tally) -> tuple[float, float]:
     """The mean and sd of the log scores, with zeros in the middle of their interval."""
     logs = np.log(typical_scores(tally))
-    centre = float(np.average(logs, weights=tally.counts))
-    variance = np.average((logs - centre) ** 2, weights=tally.counts)
+    centre = float((logs * tally.counts).sum() / tally.n)
+    variance = ((logs - centre) ** 2 * tally.counts).sum() / tally.n
     return centre, max(float(np.sqrt(variance)), 1e-9) if len(logs) > 1 else 1.0
 
 
@@ -91,20 +91,20 @@ class Likelihood:
             middles = np.where(single, tally.values, middles)
             widths = np.where(single, tally.resolution, widths)
         wide = np.flatnonzero((final > 0) & ~narrow)
-        order = np.r_[np.flatnonzero((final > 0) & narrow), wide]
+        order = np.concatenate([np.flatnonzero((final > 0) & narrow), wide])
         final_term = np.zeros(len(final), dtype=np.int64)
         final_term[order] = np.arange(len(order))
         outlasted, censored, censored_term = _pool_censored(tally, upper)
         log_widths = np.log(np.where(widths > 0, widths, 1.0))
         spans = np.where(tally.values > 0, log_widths - np.log(tally.resolution or 1.0), 0.0)
         return cls(
-            runs=np.r_[final[order], censored].astype(float),
+            runs=np.concatenate([final[order], censored], dtype=float),
             final_term=final_term,
             censored_term=censored_term + len(order),
             middles=middles[order],
             log_widths=log_widths[order],
             narrow=len(order) - len(wide),
-            edges=np.r_[floor_of(tally), lower[wide], upper[wide], outlasted],
+            edges=np.concatenate([[floor_of(tally)], lower[wide], upper[wide], outlasted]),
             constant=-float((final * spans).sum()) if tally.binned else 0.0,
         )
 
@@ -142,6 +142,6 @@ def _pool_censored(tally: Tally, upper: Floats) -> tuple[Floats, Ints, Ints]:
     if len(held) > _MOST_CENSORED_SCORES:
         keys = (np.log(upper[held]) / (0.002 * min(log_moments(tally)[1], 1.0))).astype(np.int64)
     place = np.zeros(len(upper), dtype=np.int64)
-    place[held] = np.unique(keys, return_inverse=True)[1]
+    place[held[1:]] = np.cumsum(keys[1:] > keys[:-1])
     counts = np.bincount(place[held], tally.censored[held])
     return np.bincount(place[held], (tally.censored * upper)[held]) / counts, counts, place

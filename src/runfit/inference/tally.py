@@ -1,6 +1,7 @@
 """Scores as counts per distinct value, so that costs follow values and not rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +10,7 @@ from runfit.arrays import Floats, Ints
 
 # Past this many steps, a double cannot show that a score is a whole number of them.
 _MOST_STEPS = 1e12
+_FEW_VALUES = 60
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,31 @@ class Tally:
     min_score: float = 0.0  # lower scores were never recorded
     binned: bool = False
 
-    @property
+    @cached_property
     def n(self) -> int:
         return int(self.counts.sum())
+
+    @property
+    def has_few_values(self) -> bool:
+        """As floors, guesses and stars have: a short range of steps, or a few much-used values."""
+        if len(self.values) <= min(_FEW_VALUES, self.n / 10):
+            return True
+        return bool(np.ptp(self.values) < _FEW_VALUES * self.resolution)
+
+    def without(self, *, censored: Ints | int = 0, won: Ints | int = 0) -> "Tally":
+        """Less this many of the censored and won runs at each value."""
+        counts = self.counts - censored - won
+        if (kept := counts > 0).all() and counts.sum() == self.n:
+            return self
+        return replace(
+            self,
+            values=self.values[kept],
+            lower=self.lower[kept],
+            upper=self.upper[kept],
+            counts=counts[kept],
+            censored=(self.censored - censored)[kept],
+            won=(self.won - won)[kept],
+        )
 
     @classmethod
     def of(

@@ -9,7 +9,7 @@ from runfit.analyses.obstacles.endings import Course
 from runfit.analyses.obstacles.risk import Risk
 from runfit.analyses.obstacles.search import Peak
 from runfit.arrays import Z_95, Floats, Interval
-from runfit.inference.optimise import PROBE, maximise
+from runfit.inference.optimise import PROBE, probe
 from runfit.inference.panel import Panel
 from runfit.inference.shares import Shares
 
@@ -115,13 +115,12 @@ class _Local:
             at = centre + shift @ moves
             return course(at[0]).terms(_risk(at))
 
-        def objective(points: Floats, _: object) -> Floats:
-            return np.array([[(terms(point / PROBE) * self.runs).sum()] for point in points[:, 0]])
+        def objective(points: Floats) -> Floats:
+            return np.array([(terms(point / PROBE) * self.runs).sum() for point in points])
 
         self.probes = probes[self.free]
         self.scores = np.array([terms(axis) - terms(-axis) for axis in np.eye(len(moves))]).T / 2
-        found = maximise(objective, np.zeros(len(moves)), 1.0, most_steps=0)
-        information = found.curvature[0] * PROBE**2
+        information = probe(objective, np.zeros(len(moves)))[2] * PROBE**2
         if np.linalg.eigvalsh(information)[0] <= 0:
             # At a limit of the parameters the likelihood need not bend down.
             information = np.einsum("t,ti,tj->ij", self.runs, self.scores, self.scores)

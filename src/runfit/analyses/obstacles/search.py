@@ -116,9 +116,9 @@ def tune(endings: Endings, spacing: float, start: Floats | None = None) -> Peak:
         start = np.log([-spacing / np.log1p(-chance)])
     course = Course.of(endings, spacing)
     found = maximise(
-        lambda points, _: course(_risk(points)), start, _BOUND, tolerance=1e-5, most_steps=40
+        lambda points: course(_risk(points)), start, _BOUND, tolerance=1e-5, most_steps=40
     )
-    return Peak(endings, spacing, found.point[0], float(found.value[0]), bool(found.converged[0]))
+    return Peak(endings, spacing, found.point, found.value, found.converged)
 
 
 def climb(peak: Peak, stride: float, *, hold_risk: bool = False) -> Peak:
