@@ -1,4 +1,4 @@
-"""Calibration of the fit tests, the family fits' intervals and the outlier flag."""
+"""Calibration of the fit tests, and of the intervals of fits and percentiles."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 from scipy.special import gammainc, gammaincinv, ndtr
 
-from runfit.analyses.suspects.tail import judge_top_scores
 from runfit.arrays import stream
 from runfit.families.catalogue import FAMILIES
 from runfit.families.fit_intervals import (
@@ -81,15 +80,6 @@ TRUE_MODELS: dict[str, tuple[str, Draw]] = {
 }
 
 
-NO_CHEATS: dict[str, Draw] = {
-    "gamma, 1,208 runs": lambda rng: Tally.of(np.rint(gamma(rng, 1208))),
-    "Dagum, 200 runs": lambda rng: Tally.of(np.rint(dagum(rng, 200))),
-    "lognormal with σ = 2, 500 runs": lambda rng: Tally.of(rng.lognormal(6, 2, 500)),
-    "Lomax with no mean, 30 runs": lambda rng: Tally.of(rng.pareto(0.7, 30)),
-    "gamma, repeat players": lambda rng: repeat_players(rng).overall(),
-}
-
-
 def _row(case: str, measure: str, hits: list[bool], low: float, high: float) -> dict:
     target = {"low": low, "high": high, "replicates": len(hits)}
     return {"case": case, "measure": measure, "value": float(np.mean(hits)), **target}
@@ -139,16 +129,6 @@ def coverage(replicates: int, seed: int) -> Iterator[dict]:
             yield _row(f"gamma, {case}", f"interval covers the {quantity}", covered, 0.92, 0.98)
 
 
-def false_flags(replicates: int, seed: int) -> Iterator[dict]:
-    for case, draw in NO_CHEATS.items():
-        rng = stream(seed, "flags", case)
-        flagged = [
-            judge_top_scores(tally, tally.values[::-1][:200], None).flagged.any()
-            for tally in (draw(rng) for _ in range(replicates))
-        ]
-        yield _row(case, "an honest run is flagged", flagged, 0.0, 0.05)
-
-
 def study(replicates: int, seed: int) -> list[dict]:
     halved = replicates // 2
-    return [*rejections(replicates, seed), *coverage(halved, seed), *false_flags(halved, seed)]
+    return [*rejections(replicates, seed), *coverage(halved, seed)]

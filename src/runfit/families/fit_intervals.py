@@ -67,11 +67,9 @@ def recorded_percentiles(tally: Tally, shares: Floats, panel: Panel | None) -> F
     rows = []
     for share in shares:
         estimate = ranked(math.ceil(n * share - 1e-9))
-        effect = 1.0
-        if panel is not None:
-            effect = float(panel.design_effect(np.sign(panel.score - estimate)))
+        effect = 1.0 if panel is None else float(panel.design_effect(np.sign(panel.score - estimate)))
         lower, upper = (first_rank_above(share, chance, effect) for chance in LEVELS[1:])
-        enough = share <= 0.5 or n * (1 - share) > 1 - 1e-9
+        enough = share == 0.5 or n * min(share, 1 - share) > 1 - 1e-9
         rows.append([estimate if enough else np.nan, ranked(lower - 1), ranked(upper)])
     return np.array(rows)
 
@@ -91,7 +89,7 @@ def _standard_errors(
         return np.full(gradient.shape[1], np.nan)
     response = fit.covariance @ gradient
     variance = (gradient * response).sum(axis=0)
-    if panel is not None and len(panel.score):
+    if panel is not None and panel.has_repeats:
         likelihood, tally = fit.likelihood, fit.tally
         term = likelihood.term_of(tally, panel, panel.censored)
         influence = np.einsum("pt,pq->tq", slopes(likelihood.terms(fit.model.at(probes))), response)

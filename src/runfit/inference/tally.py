@@ -40,7 +40,11 @@ class Tally:
         """As floors, guesses and stars have: a short range of steps, or a few much-used values."""
         if len(self.values) <= min(_FEW_VALUES, self.n / 10):
             return True
-        return bool(np.ptp(self.values) < _FEW_VALUES * self.resolution)
+        return bool(self.values[-1] - self.values[0] < _FEW_VALUES * self.resolution)
+
+    def quantile(self, share: float) -> float:
+        """The lowest value at or below which this share of the runs lie."""
+        return float(self.values[self.counts.cumsum().searchsorted(share * self.n)])
 
     def without(self, *, censored: Ints | int = 0, won: Ints | int = 0) -> "Tally":
         """Less this many of the censored and won runs at each value."""

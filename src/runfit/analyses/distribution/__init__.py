@@ -5,7 +5,7 @@ from runfit.verdicts import Status
 
 FAMILIES = Table(
     "families",
-    "Every family, best AIC first. `status` is `ok`, `boundary` (the likelihood is a limit and "
+    "Every family, best AIC first, on the runs that are neither won nor suspect. `status` is `ok`, `boundary` (the likelihood is a limit and "
     "the parameters are not determined), `skipped` or `failed`.",
     columns(
         family=str,
@@ -26,18 +26,29 @@ FAMILY_PARAMETERS = Table(
 )
 PERCENTILES = Table(
     "percentiles",
-    "The 50th, 90th, 99th and 99.9th. Model `recorded` is distribution-free; the others are the "
-    "best family and the gamma. An end that the runs do not bound is null.",
+    "The 50th, 90th, 99th and 99.9th; where lower is better, the 50th, 10th, 1st and 0.1th. "
+    "Suspects are left out. Model `recorded` is distribution-free, and counts wins; the others are "
+    "the best family and the gamma, `unreliable` unless they pass their fit test. An end that the "
+    "runs do not bound is null.",
     columns(model=str, percentile=float, **INTERVAL, status=Status),
 )
 DISTRIBUTION_RUNS = Table(
     "distribution_runs",
-    "What the families were fitted to.",
-    columns(runs=int, censored=int, won=int, min_score=float, resolution=float),
+    "What the families were fitted to. The `won` runs and those `set_aside` as suspect or idle are "
+    "not among its `runs`.",
+    columns(runs=int, censored=int, won=int, min_score=float, resolution=float, set_aside=int),
+)
+SCORE_VALUES = Table(
+    "score_values",
+    "For scores with few values, the `runs` that ended at each and their `share` of all. `risk` is "
+    "the share that died there of those that `reached` it; it is null where lower is better.",
+    columns(score=float, runs=int, won=int, share=float, reached=int, risk=float),
 )
 DISTRIBUTION_BINS = Table(
     "distribution_bins",
-    "The histogram: `recorded` runs, and those that each family expects.",
+    "The histogram. `ended`, `censored` and `won` count runs; `recorded` is those not won, with the "
+    "censored shared out among higher scores; the other models are what each family expects. The "
+    "last bin may be wider than the rest.",
     columns(model=str, lower=float, upper=float, runs=float, log_scale=bool),
 )
 DISTRIBUTION_REACH = Table(
@@ -54,7 +65,8 @@ GOODNESS_OF_FIT = Table(
     "goodness_of_fit",
     "`ks` and `ad` for the best family and the gamma, overall and per group of at least 20 runs. "
     "The Poisson is tested overall, and also by `dispersion` (variance over mean). "
-    "`p_value_naive` is the textbook K/S value.",
+    "`p_value_naive` is the textbook K/S value. A family is `rejected` if either test gives 0.025 "
+    "or less.",
     columns(
         family=str,
         **GROUP,
@@ -66,6 +78,7 @@ GOODNESS_OF_FIT = Table(
         samples=int,
         status=Status,
         reason=str,
+        rejected=bool,
     ),
 )
 
@@ -85,7 +98,9 @@ TOPIC = Topic(
                 DISTRIBUTION_BINS,
                 DISTRIBUTION_REACH,
                 DISTRIBUTION_QUANTILES,
+                SCORE_VALUES,
             ),
+            settings=("max_score", "test_samples", "seed"),
         ),
         Analysis(
             "check_fit",

@@ -1,4 +1,4 @@
-"""The scores beside the families fitted to them."""
+"""The scores as recorded, and beside the families fitted to them."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,166 +8,128 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from runfit.analyses.distribution.findings import landmarks
 from runfit.arrays import Floats
-from runfit.formatting import percent
+from runfit.formatting import CLOCK, PERCENT, PLAIN, counted
 from runfit.labels import RECORDED
 from runfit.report.style import COLOURS, DASHES, GREY, INK, PALE, Chart, canvas, compact, ticks
 from runfit.results import Results
 
-_RECORDED = pl.col("model") == RECORDED
-_FEWEST_RUNS = 5
-# The plain histogram stops where this share of runs is left; the square-root one shows them all.
-_LEFT_OUT = 0.01
+_ENDINGS = {"ended": (None, PALE), "censored": ("unfinished", GREY), "won": ("won", COLOURS[2])}
+_MOST_LABELLED = 12
 
 
 def charts(results: Results) -> Iterator[Chart]:
-    bins = results.tables.get("distribution_bins")
-    if bins is None or bins.is_empty():
+    if not landmarks(results):
         return
-    runs = results.tables["distribution_runs"].row(0, named=True)
-    if runs["runs"] < _FEWEST_RUNS:
-        return
-    censored = " Unfinished runs are shared out among higher scores." if runs["censored"] else ""
-    yield Chart(
-        "density",
-        "distribution",
-        "Runs by final score",
-        "Bars count the runs that end at each score, and lines show what each fitted family "
-        f"expects. A good fit follows the tops of the bars.{censored}",
-        partial(_histogram, results, root=False),
-    )
-    yield Chart(
-        "density-tail",
-        "distribution",
-        "The same, with the rare runs magnified",
-        "A square-root axis lifts the few high scores into view. Bars that stand above a line are "
-        "more runs than that family can explain.",
-        partial(_histogram, results, root=True),
-    )
-    if results.tables["distribution_quantiles"]["fitted"].is_not_null().any():
+    runs, few = results.tables["distribution_runs"].to_dicts()[0], results.tables["score_values"]
+    caption = "Bars show the runs that ended at each score."
+    if few.height and not results.lower_is_better:
+        caption += " The risk is the share that died there, of the runs that got so far."
+    if runs["set_aside"]:
+        caption += f" Left out as suspect or idle: {counted(runs['set_aside'], 'run')}."
+    if not few.height and (beyond := _bars(results, *_ENDINGS)[2]):
+        caption += f" Off to the right: {counted(beyond, 'run')}."
+    draw = partial(_values if few.height else _histogram, results)
+    yield Chart("scores", "distribution", "Runs by final score", caption, draw)
+    if results.tables["distribution_reach"].height and not few.height:
         yield Chart(
-            "quantiles",
-            "distribution",
-            "Recorded against fitted scores (Q-Q)",
-            "Each mark sets a recorded score against the score that a family expects at the same "
-            "rank. Marks above the diagonal are runs that got further than the family expects.",
-            partial(_quantiles, results),
+            "reach",
+            "families",
+            "The best runs, recorded and fitted",
+            "The share of the fitted runs that do at least this well, on log axes. A family that "
+            "drops away below the dots underrates the chance of a record.",
+            partial(_reach, results),
         )
-    yield Chart(
-        "reach",
-        "distribution",
-        "The chance of a very long run",
-        "The share of runs that reach each score, on log axes, leaving out the shortest runs. "
-        "A family that drops away below the dots underrates the chance of a record.",
-        partial(_reach, results),
-    )
 
 
-def _lines(results: Results, others: int = 0) -> dict[str, dict[str, object]]:
-    """The style of the best family, the gamma and the runners-up, alike in every figure."""
-    fitted = results.tables["families"].drop_nulls("aic")
-    labels = dict(fitted.select("family", "label").rows())
-    best = fitted["family"][0]
-    leading = [name for name in dict.fromkeys([best, "gamma"]) if name in labels]
-    rest = fitted.filter(~pl.col("family").is_in(leading), status="ok")["family"].head(others)
-    return {
-        name: {
-            "color": COLOURS[index],
-            "linestyle": DASHES[index],
-            "label": labels[name] + (" (best fit)" if name == best else ""),
-        }
-        for index, name in enumerate([*leading, *rest])
-    }
-
-
-def _histogram(results: Results, *, root: bool) -> Figure:
+def _bars(results: Results, *models: str) -> tuple[Floats, Floats, int]:
+    """Edges, a row of heights for each model, and the runs in a last bin too wide to draw."""
     table = results.tables["distribution_bins"]
-    seen, log_scale = table.filter(_RECORDED), table["log_scale"][0]
-    edges = np.r_[seen["lower"][0], seen["upper"].to_numpy()]
-    if log_scale:
-        edges[0] = edges[0] or edges[1] ** 2 / edges[2]
-        widths = np.diff(np.log(edges))
-        # Bins of whole steps are wider at the low end, and would tower over the rest.
-        scale, middles = np.minimum(np.median(widths) / widths, 1), np.sqrt(edges[:-1] * edges[1:])
-    else:
-        scale, middles = np.ones(seen.height), (edges[:-1] + edges[1:]) / 2
-    heights = seen["runs"].to_numpy() * scale
-    figure, (axes,) = canvas(3.3)
-    axes.stairs(heights, edges, fill=True, color=PALE, label="recorded")
-    peak = heights.max()
-    for name, style in _lines(results).items():
-        expected = table.filter(model=name)["runs"].to_numpy() * scale
-        axes.plot(middles, expected, scaley=False, lw=1.8, **style)  # type: ignore[arg-type]
-        peak = max(peak, min(np.nanmax(expected), 1.5 * heights.max()))
-    left = seen["runs"].cum_sum(reverse=True).to_numpy() / seen["runs"].sum()
-    shown = len(heights) if root else max(int(np.count_nonzero(left > _LEFT_OUT)), 2)
-    axes.set(xscale="log" if log_scale else "linear", xlabel=results.score_axis, ylabel="runs")
-    axes.set_xlim(edges[0], edges[min(shown, len(heights))])
-    axes.set_ylim(0, 1.08 * peak)
-    ticks(axes.xaxis)
-    ticks(axes.yaxis)
-    if root:
-        _root_axis(axes, 1.15 * peak)
-    _legend(figure)
-    return figure
+    bins = table.filter(model=RECORDED)
+    edges = np.r_[bins["lower"][0], bins["upper"]]
+    heights, widths = np.array([table.filter(model=m)["runs"] for m in models]), np.diff(edges)
+    if not bins["log_scale"][0] and widths[-1] > 1.001 * widths[:-1].max(initial=widths[0]):
+        return edges[:-1], heights[:, :-1], int(heights[:, -1].sum())
+    return edges, heights, 0
 
 
-def _root_axis(axes: Axes, top: float) -> None:
-    def root(values: Floats) -> Floats:
-        return np.sqrt(np.maximum(values, 0))
-
-    axes.set_yscale("function", functions=(root, np.square))
-    marks = sorted(
-        {float(f"{top * share**2:.0g}") // 1 for share in (0, 0.1, 0.25, 0.5, 0.7, 0.88)}
-    )
-    axes.set_yticks(marks, [compact(mark) for mark in marks])
-    axes.set(ylim=(0, top), ylabel="runs (square-root axis)")
-
-
-def _quantiles(results: Results) -> Figure:
-    table = results.tables["distribution_quantiles"].drop_nulls("fitted")
+def _histogram(results: Results) -> Figure:
+    figure, (axes,) = canvas(3.8)
+    edges, heights, _ = _bars(results, *_ENDINGS)
     log_scale = results.tables["distribution_bins"]["log_scale"][0]
-    if log_scale:
-        table = table.filter(pl.col("recorded") > 0, pl.col("fitted") > 0)
-    figure, (axes,) = canvas(4.2)
-    ends = np.quantile(table["recorded"].to_numpy(), [0, 1]) if table.height else np.ones(2)
-    axes.plot(ends, ends, color=GREY, lw=1)
-    for (name, style), marker in zip(_lines(results).items(), "ox", strict=False):
-        rows = table.filter(family=name)
-        color, label = style["color"], style["label"]
-        axes.plot(rows["fitted"], rows["recorded"], marker, ms=4, color=color, label=label)
-    if log_scale:
-        axes.set(xscale="log", yscale="log")
-        axes.set_xlim(left=max(axes.get_xlim()[0], ends[0] / 10))
-    axes.set(xlabel=f"fitted {results.score_axis}", ylabel=f"recorded {results.score_axis}")
-    ticks(axes.xaxis)
+    if log_scale and edges[0] == 0:
+        # Zeros stand apart, on a short linear stretch of the axis.
+        first = max(edges[1], edges[2] ** 2 / edges[3])
+        edges = np.r_[-first / 3, first / 3, first, edges[2:]]
+        heights = np.insert(heights, 1, 0, axis=1)
+        axes.set_xscale("symlog", linthresh=first, linscale=0.4)
+    elif log_scale:
+        axes.set_xscale("log")
+    for (label, colour), runs, top in zip(_ENDINGS.values(), heights, heights.cumsum(0), strict=True):
+        if runs.any():
+            axes.stairs(top, edges, baseline=top - runs, fill=True, color=colour, label=label)
+    axes.set(xlim=(edges[0], edges[-1]), ylabel="runs")
     ticks(axes.yaxis)
-    _legend(figure)
+    _mark(results, figure, axes)
+    if axes.get_xscale() == "symlog":
+        powers = np.arange(np.ceil(np.log10(3 * edges[2])), np.log10(edges[-1]))
+        axes.set_xticks([0, *10 ** powers[:: len(powers) // 6 + 1]])
     return figure
+
+
+def _values(results: Results) -> Figure:
+    table, panels = results.tables["score_values"], 1 if results.lower_is_better else 2
+    figure, axes = canvas(2.2 + 1.4 * panels, rows=panels)
+    scores, share = table["score"].to_numpy(), table["share"].to_numpy()
+    width = 0.8 * (np.diff(scores).min() if len(scores) > 1 else 1)
+    shown = {"share of runs": share, "risk of dying": table["risk"].to_numpy()}
+    for panel, (name, heights) in zip(axes, shown.items(), strict=False):
+        bars = panel.bar(scores, heights, width, color=PALE if heights is share else COLOURS[1])
+        # Among many bars, only the tallest few have room for their values.
+        least = 0 if len(scores) <= _MOST_LABELLED else np.sort(heights)[-3]
+        labels = [PERCENT(height) if height >= least else "" for height in heights]
+        panel.bar_label(bars, labels, fontsize=10, zorder=4)
+        panel.set(ylabel=name, ylim=(0, 1.2 * heights.max() or 1))
+        ticks(panel.yaxis, lambda value: f"{PLAIN(100 * value)}%" * int(value <= 1), most=4)
+    if (won := share * (table["won"] / table["runs"]).to_numpy()).any():
+        axes[0].bar(scores, won, width, share - won, color=COLOURS[2], label="won")
+    _mark(results, figure, axes[0])
+    if len(scores) <= _MOST_LABELLED:
+        axes[0].set_xticks(scores)
+    return figure
+
+
+def _mark(results: Results, figure: Figure, axes: Axes) -> None:
+    """The scores that the finding gives, and the axis of scores."""
+    for (name, mark), dashes in zip(landmarks(results).items(), DASHES, strict=False):
+        axes.axvline(mark["estimate"], c=COLOURS[0], ls=dashes, label=f"{name}: {mark['amount']}")
+    _score_axis(results, figure.axes[-1])
+    figure.legend(loc="outside upper left")
+
+
+def _score_axis(results: Results, axes: Axes) -> None:
+    axes.set_xlabel(results.score_axis)
+    ticks(axes.xaxis, CLOCK if results.score_form is CLOCK else compact)
 
 
 def _reach(results: Results) -> Figure:
-    table = results.tables["distribution_reach"].filter(pl.col("score") > 0, pl.col("share") > 0)
-    seen = table.filter(_RECORDED)
-    # The curves differ in the tail, so the lowest scores are left out.
-    start = seen.filter(pl.col("share") >= 0.75)["score"].max() or seen["score"][0]
-    table, seen = (rows.filter(pl.col("score") >= start) for rows in (table, seen))
-    least = float(seen["share"][-1])
+    table = results.tables["distribution_reach"]
+    if results.lower_is_better:
+        table = table.with_columns(share=1 - pl.col("share"))
+    # The curves differ in the tail, so the worst scores are left out.
+    table = table.filter(pl.col("score") > 0, pl.col("share").is_between(1e-300, 0.9))
+    seen, fitted = table.filter(model=RECORDED), results.tables["families"].drop_nulls("aic")
     figure, (axes,) = canvas(4.0)
+    axes.set(xscale="log", yscale="log", ylabel="share of runs that do this well")
     axes.plot(seen["score"], seen["share"], "o", ms=3, color=INK, label="recorded", zorder=3)
-    for name, style in _lines(results, others=2).items():
+    axes.set(xlim=axes.get_xlim(), ylim=(seen["share"].to_numpy().min(initial=0.1) / 4, 1.3))
+    leading = fitted.filter((pl.int_range(pl.len()) < 2) | (pl.col("family") == "gamma"))
+    for series, (name, label) in enumerate(leading.select("family", "label").rows()):
         curve = table.filter(model=name)
-        axes.plot(curve["score"], curve["share"], lw=1.6, **style)  # type: ignore[arg-type]
-    axes.set(xscale="log", yscale="log", ylim=(least / 4, 1.3))
-    axes.set(xlabel=results.score_axis, ylabel="share of runs that get this far")
+        axes.plot(curve["score"], curve["share"], c=COLOURS[series], ls=DASHES[series], label=label)
     axes.grid()
-    ticks(axes.xaxis)
-    ticks(axes.yaxis, percent)
-    _legend(figure)
+    _score_axis(results, axes)
+    ticks(axes.yaxis, lambda value: f"{PLAIN(100 * value)}%")
+    figure.legend(loc="outside upper center", ncols=2)
     return figure
-
-
-def _legend(figure: Figure) -> None:
-    labels = figure.axes[0].get_legend_handles_labels()[1]
-    columns = 3 if max(map(len, labels)) < 20 else 2
-    figure.legend(loc="outside upper center", ncols=columns, columnspacing=1.2)

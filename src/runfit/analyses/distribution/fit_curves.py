@@ -5,22 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from runfit.arrays import Floats
-from runfit.families.likelihood import floor_of, intervals_of, typical_scores
+from runfit.arrays import Floats, Ints
+from runfit.families.likelihood import floor_of, intervals_of
 from runfit.inference.survival import product_limits
 from runfit.inference.tally import Tally
 
 _MOST_BINS = 80
 _MOST_POINTS = 110
-# Bins are even on a log scale when the highest score is this many medians out.
-_LONG_TAIL = 25
-
-
-@dataclass(frozen=True)
-class Histogram:
-    edges: Floats
-    runs: Floats
-    log_scale: bool
+# Even bins stop at this share of the runs, and one more takes the rest.
+_BULK = 0.995
+# Bins are even on a log scale when the bulk ends this many medians out.
+_LONG_TAIL = 15
 
 
 @dataclass(frozen=True)
@@ -32,29 +27,28 @@ class Points:
     share_below: Floats  # counting half of the runs at the score itself
 
 
-def histogram(tally: Tally) -> Histogram:
-    """Bins of whole steps, so that rounding puts no comb in the picture."""
-    values, step = tally.values, tally.resolution
+def bin_edges(tally: Tally) -> tuple[Floats, bool]:
+    """Edges, and whether they are on a log scale. Whole steps put no comb in the picture."""
+    step, lowest, bulk = tally.resolution, tally.values[0], tally.quantile(_BULK)
     lower, upper = intervals_of(tally)
-    median = values[np.searchsorted(tally.counts.cumsum(), tally.n / 2)]
-    log_scale = bool(values[-1] - values[0] > _LONG_TAIL * max(median - values[0], 4 * step))
-    bins = int(np.clip(2 * np.sqrt(tally.n), 5, _MOST_BINS))
-    if log_scale:
-        edges = np.geomspace(typical_scores(tally)[0], upper[-1], bins // 2 + 2)[1:]
-        edges = np.unique(upper[0] + np.rint((edges - upper[0]) / step) * step) if step else edges
-        edges = np.r_[lower[0], edges[edges >= upper[0]]]
-    else:
-        start = values[0] - step / 2
-        width = (
-            np.ceil((upper[-1] - start) / bins / step) * step
-            if step
-            else (upper[-1] - start) / bins
-        )
-        edges = start + width * np.arange(np.ceil((upper[-1] - start) / width - 1e-9) + 1)
-    alive, _ = product_limits(tally.counts - tally.censored, tally.censored)
-    places = np.r_[0, np.searchsorted(values, edges[1:-1]), len(values)]
-    runs = tally.n * (alive[places[:-1]] - alive[places[1:]])
-    return Histogram(np.maximum(edges, floor_of(tally)), runs, log_scale)
+    bins = _MOST_BINS if tally.has_few_values else int(np.clip(2 * tally.n**0.5, 5, _MOST_BINS))
+    if bulk - lowest > _LONG_TAIL * max(tally.quantile(0.5) - lowest, 4 * step):
+        first = int(lowest == 0)  # zeros get a bin of their own
+        edges = np.geomspace(lower[first], upper[-1], bins // 2 + 2)
+        edges = upper[0] + np.rint((edges - upper[0]) / step) * step if step else edges
+        return np.unique(np.r_[lower[0], upper[:first], edges[1:]]), True
+    start = lowest - step / 2
+    span = (bulk if bulk > lowest else tally.values[-1]) + step / 2 - start or 1.0
+    width = np.ceil(span / bins / step) * step if step else span / bins
+    edges = start + width * np.arange(np.ceil(span / width - 1e-9) + 1)
+    if upper[-1] > edges[-1] + 1e-9 * width:
+        edges = np.r_[edges, max(upper[-1], edges[-1] + width)]
+    return np.maximum(edges, floor_of(tally)), False
+
+
+def binned(tally: Tally, runs: Floats | Ints, edges: Floats) -> Floats:
+    """The sum in each bin of `runs`, which are given per value."""
+    return np.bincount(edges[1:-1].searchsorted(tally.values, "right"), runs, len(edges) - 1)
 
 
 def points(tally: Tally) -> Points:

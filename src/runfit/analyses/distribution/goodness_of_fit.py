@@ -4,29 +4,21 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from runfit.analyses.frames import Row, table_of
+from runfit.analyses.distribution import GOODNESS_OF_FIT
+from runfit.analyses.suspects.screen import without_suspects
 from runfit.arrays import stream
 from runfit.families.catalogue import FAMILIES
-from runfit.families.fit_test import dispersion_test, refitted_test
+from runfit.families.fit_test import FitTest, dispersion_test, refitted_test
 from runfit.families.fitting import Fit, NoFit, fit_family
 from runfit.inference.tally import Tally
 from runfit.labels import ALL
 from runfit.results import Tables
 from runfit.tallies.scores import ScoreTallies
+from runfit.verdicts import Status
 
-FEWEST_GROUP_RUNS = 20
+_FEWEST_GROUP_RUNS = 20
 _FEWEST_RUNS = 10
 _GROUP_SAMPLES = 199
-_TESTS = ("ks", "ad")
-
-_SCHEMA = {
-    **dict.fromkeys(("family", "grouping", "group", "test"), str),
-    **dict.fromkeys(("statistic", "p_value", "p_value_naive"), float),
-    "runs": int,
-    "samples": int,
-    "status": str,
-    "reason": str,
-}
 
 
 def check_fit(
@@ -36,49 +28,58 @@ def check_fit(
 
     Each group gets a fit of its own. With players, the tests use one seeded run of each.
     """
-    best = families.drop_nulls("aic")["family"].head(1)
-    names = list(dict.fromkeys([*best, "gamma"]))
-    overall = tallies.independent(ALL)[ALL]
+    tallies = without_suspects(tallies)
+    names = list(dict.fromkeys([*families.drop_nulls("aic")["family"].head(1), "gamma"]))
+    overall = fitted_runs(tallies.independent(ALL)[ALL], tallies.lower_is_better)
     rows = [
         row
         for name in dict.fromkeys([*names, "poisson"])
-        for row in _test(name, ALL, ALL, overall, test_samples, seed)
+        for row in _rows(name, ALL, ALL, overall, test_samples, seed)
     ]
     if overall.resolution and overall.n >= _FEWEST_RUNS and _is_complete(overall):
-        ratio, p_value = dispersion_test(overall)
-        rows.append(
-            ("poisson", ALL, ALL, "dispersion", ratio, p_value, None, overall.n, None, "ok", None)
-        )
-    large = tallies.moments.filter(pl.col("n") >= FEWEST_GROUP_RUNS)
+        figures = (*dispersion_test(overall), None, overall.n, None)
+        rows.append(("poisson", ALL, ALL, "dispersion", *figures, Status.OK, None, None))
+    large = tallies.moments.filter(pl.col("n") - pl.col("won") >= _FEWEST_GROUP_RUNS)
     for grouping in tallies.groupings:
-        groups = tallies.independent(grouping)
-        for group in large.filter(pl.col("grouping") == grouping)["group"]:
-            for name in names:
-                rows += _test(name, grouping, group, groups[group], _GROUP_SAMPLES, seed)
-    return {"goodness_of_fit": table_of(_SCHEMA, rows)}
+        tested = set(large.filter(grouping=grouping)["group"])
+        for group, tally in tallies.independent(grouping).items():
+            for name in names if group in tested else []:
+                runs = fitted_runs(tally, tallies.lower_is_better)
+                rows += _rows(name, grouping, group, runs, _GROUP_SAMPLES, seed)
+    return {"goodness_of_fit": GOODNESS_OF_FIT.from_rows(rows)}
+
+
+def fitted_runs(tally: Tally, lower_is_better: bool) -> Tally:
+    """Without wins, and without races given up before anyone could have finished."""
+    if not lower_is_better:
+        return tally.without(won=tally.won)
+    return tally.without(censored=tally.censored * ((tally.counts - tally.censored).cumsum() == 0))
+
+
+def check_family(
+    name: str, grouping: str, group: str, tally: Tally, samples: int, seed: int
+) -> FitTest | NoFit:
+    if tally.n < _FEWEST_RUNS:
+        return NoFit(Status.SKIPPED, f"fewer than {_FEWEST_RUNS} independent runs")
+    if not isinstance(fit := fit_family(FAMILIES[name], tally), Fit):
+        return fit
+    rng = stream(seed, "fit test", name, grouping, group)
+    return refitted_test(fit, samples, rng, sequential=grouping != ALL)
 
 
 def _is_complete(tally: Tally) -> bool:
     return not tally.censored.any() and not tally.min_score and tally.values[-1] > 0
 
 
-def _test(
+def _rows(
     name: str, grouping: str, group: str, tally: Tally, samples: int, seed: int
-) -> Iterator[Row]:
-    fit: Fit | NoFit = NoFit("skipped", f"fewer than {_FEWEST_RUNS} independent runs")
-    if tally.n >= _FEWEST_RUNS:
-        fit = fit_family(FAMILIES[name], tally)
-    rng = stream(seed, "fit test", name, grouping, group)
-    test = (
-        refitted_test(fit, samples, rng, sequential=grouping != ALL)
-        if isinstance(fit, Fit)
-        else fit
-    )
-    for index, kind in enumerate(_TESTS):
+) -> Iterator[tuple[object, ...]]:
+    test = check_family(name, grouping, group, tally, samples, seed)
+    for index, kind in enumerate(("ks", "ad")):
         labels = (name, grouping, group, kind)
         if isinstance(test, NoFit):
-            yield *labels, None, None, None, tally.n, None, test.status, test.reason
+            yield *labels, None, None, None, tally.n, None, test.status, test.reason, None
         else:
             naive = test.p_value_naive if kind == "ks" else None
             figures = (test.statistics[index], test.p_values[index], naive)
-            yield *labels, *figures, tally.n, test.samples, "ok", None
+            yield *labels, *figures, tally.n, test.samples, Status.OK, None, test.rejects

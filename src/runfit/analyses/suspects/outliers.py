@@ -1,87 +1,70 @@
-"""Fit the tail of the scores, and find the runs that stand apart from it."""
-
-from collections.abc import Iterator
+"""The tail of the scores, the runs that stand apart from it, and what they change."""
 
 import numpy as np
 import polars as pl
 
-from runfit.analyses.frames import INTERVAL, Row, table_of
-from runfit.analyses.suspects.tail import Excess, check_tail, choose_threshold, judge_top_scores
+from runfit.analyses.suspects import OUTLIERS, SUSPECT_INFLUENCE, SUSPECTS
+from runfit.analyses.suspects.screen import Ranking, without_suspects
+from runfit.analyses.suspects.tail import tail_of
 from runfit.arrays import stream
-from runfit.families.fit_intervals import parameter_intervals
-from runfit.families.fit_test import FitTest
-from runfit.families.fitting import Fit
-from runfit.inference.panel import Panel
-from runfit.labels import ALL
+from runfit.inference.tally import Tally
 from runfit.results import Tables
 from runfit.tallies.scores import ScoreTallies
 
 _LISTED = 10
-# The fitted shape and its error both run low in a small tail. This, over the runs in it, brings
-# the misses above the interval from 6% to 2.5% in simulated tails of 50 and 150 runs.
-_SHAPE_SHORTFALL = 5
-# Under a constant risk, 13% of tails of 24 runs seem to stop abruptly, and 1% of those of 50.
-_SHOWS_CEILING = 50
-
-_TAIL = {
-    "quantity": str,
-    **INTERVAL,
-    "threshold": float,
-    "runs": int,
-    "p_value": float,
-    "samples": int,
-    "status": str,
-    "reason": str,
-}
 
 
 def fit_tail(
     tallies: ScoreTallies, *, tail_threshold: float | None = None, seed: int = 2011
 ) -> Tables:
-    """A generalized Pareto tail, and the top runs judged against it."""
-    panel = tallies.panel() if tallies.has_players else None
+    """The suspect runs and what they change, and a generalized Pareto tail of the others."""
+    side = -1 if tallies.lower_is_better else 1
+    ranking, trusted = Ranking.of(tallies, side), without_suspects(tallies)
+    fence = ranking.fence()
+    suspect = side * pl.col("score") > side * fence
+    players = ranking.runs.filter(suspect)["player"].n_unique()
+    chances = _chances(ranking, players)
+    top = tallies.extremes.join(chances, on="score", how="left", maintain_order="left")
+    top = top.with_columns(flagged=suspect)
+
+    every, kept = (each.overall() for each in (tallies, trusted))
+    if tallies.lower_is_better:
+        every, kept = (each.without(censored=each.censored) for each in (every, kept))
+    flagged = side * every.values > side * fence
+    runs = int(every.counts[flagged].sum())
+    scores = (None, None, None)
+    if runs:
+        scores = (every.values[flagged][::side][0], top["score"][0], kept.values[::side][-1])
+    chance = chances.filter(suspect)["gap_chance"].min()
+    named = players if ranking.by_player else None
+    before, after = (_summary(each) if kept.n < every.n else {} for each in (every, kept))
     return {
-        "tail": table_of(_TAIL, _tail(tallies, panel, tail_threshold, stream(seed, "tail"))),
-        "outliers": _outliers(tallies, panel, tail_threshold or 0.0),
+        "tail": tail_of(trusted, tail_threshold, stream(seed, "tail")),
+        "outliers": OUTLIERS.from_frames([top.head(max(_LISTED, runs + 1))]),
+        "suspects": SUSPECTS.from_rows([(runs, named, *scores, chance, every.n - kept.n - runs)]),
+        "suspect_influence": SUSPECT_INFLUENCE.from_rows(
+            (name, before[name], after[name]) for name in before
+        ),
     }
 
 
-def _tail(
-    tallies: ScoreTallies, panel: Panel | None, threshold: float | None, rng: np.random.Generator
-) -> Iterator[Row]:
-    independent = tallies.independent(ALL)[ALL]
-    if threshold is None:
-        threshold, test = choose_threshold(tallies.overall(), independent, rng)
-    else:
-        test = check_tail(independent, threshold, rng)
-    excess = Excess.of(tallies.overall(), threshold)
-    fit = excess.fit()
-    shape = scale = np.full(3, np.nan)
-    reason = fit.reason
-    if isinstance(fit, Fit) and fit.status == "ok":
-        found = parameter_intervals(fit, panel and excess.shift(panel))
-        shape, scale = found["shape_plus_one"] - 1, found["scale"]
-        shape[2] += _SHAPE_SHORTFALL / excess.tally.n
-    elif isinstance(fit, Fit) and excess.tally.n < _SHOWS_CEILING:
-        reason = "too few scores are in the tail to tell it from a ceiling"
-    elif isinstance(fit, Fit):
-        reason = "the scores stop abruptly, as at a ceiling"
-    tested = (test.p_values[1], test.samples) if isinstance(test, FitTest) else (None, None)
-    for quantity, ends in (("shape", shape), ("scale", scale)):
-        yield quantity, *ends, threshold, excess.tally.n, *tested, fit.status, reason
+def _chances(ranking: Ranking, suspects: int) -> pl.DataFrame:
+    """Each ranked score, judged by the players below it; those of suspects have no say."""
+    scores, (ahead, below) = ranking.runs["score"].to_numpy(), ranking.rivals
+    merit, tails = ranking.log_merit(scores), ranking.tails(np.maximum(ahead, suspects))
+    players = tails.players + np.maximum(ahead - suspects - 1, 0)
+    judged = pl.DataFrame(
+        {
+            "score": scores[:-1],
+            "expected_count": players * tails.chance(merit[:-1] - ranking.log_merit(tails.start)),
+            "gap_chance": ranking.tails(ahead).chance(merit[:-1] - merit[below]),
+            "threshold": tails.start,
+        }
+    )
+    return judged.sort("gap_chance", maintain_order=True).unique("score", keep="first")
 
 
-def _outliers(tallies: ScoreTallies, panel: Panel | None, lowest_threshold: float) -> pl.DataFrame:
-    top = tallies.extremes
-    verdicts = judge_top_scores(tallies.overall(), top["score"].to_numpy(), panel, lowest_threshold)
-    return top.select(
-        "file",
-        pl.col("line").cast(pl.Int64),
-        "score",
-        pl.Series("expected_count", verdicts.expected_count, nan_to_null=True),
-        pl.Series("flagged", verdicts.flagged),
-        pl.Series("gap_chance", verdicts.gap_chance, nan_to_null=True),
-        pl.lit(verdicts.threshold, pl.Float64).alias("threshold"),
-        "censored",
-        "won",
-    ).head(max(_LISTED, int(verdicts.flagged.sum()) + 1))
+def _summary(tally: Tally) -> dict[str, float]:
+    mean = (tally.values * tally.counts).sum() / tally.n
+    ends = {"lowest": tally.values[0], "highest": tally.values[-1]}
+    return {"runs": tally.n, "mean": mean, "median": tally.quantile(0.5), **ends}

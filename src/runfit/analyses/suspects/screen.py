@@ -6,6 +6,7 @@ below the gap. Runs are ranked by merit: the score, or its reciprocal where lowe
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -17,7 +18,7 @@ from runfit.tallies.scores import ScoreTallies
 GAP_LEVEL = 0.005
 _JUDGES = 100  # players below a gap, and at most half of them
 _FEWEST_JUDGES = 4
-_FEWEST_PLAYERS = 10  # with fewer, each run counts as a player
+_FEWEST_PLAYERS = 10
 _LARGEST_SHARE = 0.2  # of the players: more would be a second population
 _DEPTH = 5_000  # players read, in a large data set
 _FEWEST_IN_GROUP = 5
@@ -33,9 +34,9 @@ def without_suspects(tallies: ScoreTallies) -> ScoreTallies:
 class ParetoTails:
     """Tails with an exponential log merit, whose scale has the reciprocal prior."""
 
-    start: Floats  # a log merit
+    start: Floats  # a score
     players: Floats  # who passed it; NaN if too few
-    total: Floats  # by which they did
+    total: Floats  # of the log merit by which they did
 
     def chance(self, gap: Floats) -> Floats:
         """That a player who passes some log merit passes it by this much."""
@@ -51,6 +52,7 @@ class Ranking:
 
     tallies: ScoreTallies
     side: int  # 1 for the highest scores, −1 for the lowest
+    by_player: bool  # or else each run counts as a player
     runs: pl.DataFrame  # player, score, won: down to the last player who could be a suspect
     bests: Floats  # each player's furthest score
     middle: float  # the middle player's score
@@ -78,7 +80,7 @@ class Ranking:
         if len(bests):
             read = read.filter(side * score >= bests[round(_LARGEST_SHARE * len(bests))])
         read = read.sort(side * score, "won", "player", descending=True)
-        return cls(tallies, side, read, side * bests.to_numpy(), middle)
+        return cls(tallies, side, by_player, read, side * bests.to_numpy(), middle)
 
     def log_merit(self, scores: Floats) -> Floats:
         return self.side * np.log(np.maximum(scores + self.tallies.resolution / 2, 1e-100))
@@ -92,21 +94,34 @@ class Ranking:
         hidden = step / (self.bests[last] + step / 2) if step else 0.0
         total = sums[first + judges] - sums[first] + judges * (hidden - merits[last])
         players = np.where(judges >= _FEWEST_JUDGES, judges, np.nan)
-        return ParetoTails(merits[last], players, np.maximum(total, 1e-9))
+        return ParetoTails(self.bests[last], players, np.maximum(total, 1e-9))
+
+    @cached_property
+    def rivals(self) -> tuple[Ints, Ints]:
+        """For each run but the last: how many players got as far, and the run to set it against.
+
+        That is the next run, but for the middle one of the runs by which a player leads the next
+        player, which is set against that player's best. An expert's runs trail down to the others'.
+        """
+        player = self.runs["player"]
+        is_best = player.is_first_distinct().to_numpy()
+        players, bests, ahead = player.to_numpy(), np.flatnonzero(is_best), is_best.cumsum()
+        leading = np.flatnonzero(players == players[bests][ahead - 1])
+        lead = np.bincount(ahead[leading] - 1)
+        below = np.arange(1, len(players))
+        below[leading[lead.cumsum() - lead + (lead - 1) // 2][:-1]] = bests[1:]
+        return ahead[:-1], below
 
     def fence(self) -> float:
         """The score beyond which runs are suspect; infinite if none is."""
-        if self.runs.height < 2:
-            return self.side * np.inf
-        scores, won = self.runs["score"].to_numpy(), self.runs["won"].to_numpy()
-        ahead, below = _rivals(self.runs["player"])
-        merit, base = self.log_merit(scores[:-1]), self.log_merit(scores[below])
+        merit, won = self.log_merit(self.runs["score"].to_numpy()), self.runs["won"].to_numpy()
+        ahead, below = self.rivals
         # Scores in clusters have gaps too, so one must also outspan the way up from the middle.
-        climb = np.maximum(base - self.log_merit(np.array(self.middle)), 0)
+        climb = np.maximum(merit[below] - self.log_merit(np.array(self.middle)), 0)
         needed = np.maximum(self.tails(ahead).gap(GAP_LEVEL), np.log(2 - np.exp(-climb)))
         first_win = won[:-1] & (won[::-1].cumsum()[::-1][below] == 0)  # its bonus is no gap
-        for run in np.flatnonzero((merit - base > needed) & ~first_win)[::-1]:
-            fence = np.exp(self.side * (base[run] + needed[run] / 2)) - self.tallies.resolution / 2
+        fences = np.exp(self.side * (merit[below] + needed / 2)) - self.tallies.resolution / 2
+        for fence in fences[(merit[:-1] - merit[below] > needed) & ~first_win][::-1]:
             if not self._is_a_group(fence):
                 return float(fence)
         return self.side * np.inf
@@ -127,18 +142,3 @@ def _middle_and_reach(values: Floats, counts: Ints, side: int) -> tuple[float, f
     apart = above[:-1][wide & (above[:-1] <= _LARGEST_SHARE * above[-1])].max(initial=0)
     last = np.searchsorted(above, _DEPTH + apart / _LARGEST_SHARE)
     return float(middle), float(values[last + 1]) if last + 1 < len(values) else -side * np.inf
-
-
-def _rivals(player: pl.Series) -> tuple[Ints, Ints]:
-    """For each ranked run but the last: the players who got as far, and the run to set it against.
-
-    That is the next run, but for the middle one of the runs by which a player leads the next
-    player, which is set against that player's best. An expert's runs trail down to the others'.
-    """
-    is_best = player.is_first_distinct().to_numpy()
-    players, bests, ahead = player.to_numpy(), np.flatnonzero(is_best), is_best.cumsum()
-    leading = np.flatnonzero(players == players[bests][ahead - 1])
-    lead = np.bincount(ahead[leading] - 1)
-    below = np.arange(1, len(players))
-    below[leading[lead.cumsum() - lead + (lead - 1) // 2][:-1]] = bests[1:]
-    return ahead[:-1], below

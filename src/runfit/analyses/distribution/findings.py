@@ -1,0 +1,44 @@
+"""How far a typical run gets, and a top one."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from runfit.formatting import CLOCK
+from runfit.labels import RECORDED
+from runfit.results import Results
+from runfit.verdicts import Finding, Verdict
+
+_TOP_RUNS = {
+    **dict.fromkeys((99.0, 1.0), "one run in a hundred"),
+    **dict.fromkeys((90.0, 10.0), "one run in ten"),
+}
+
+
+def landmarks(results: Results) -> dict[str, dict[str, Any]]:
+    """The median, and the furthest percentile that the runs bound, each with its `amount`."""
+    recorded = results.tables["percentiles"].filter(model=RECORDED)
+    bounded = {row["percentile"]: row for row in recorded.drop_nulls().to_dicts()}
+    marks = {"a typical run": row for row in recorded.head(1).drop_nulls("estimate").to_dicts()}
+    marks |= [(name, bounded[level]) for level, name in _TOP_RUNS.items() if level in bounded][:1]
+    return {
+        name: row | {"amount": results.amount(row["estimate"], row["lower"], row["upper"])}
+        for name, row in marks.items()
+    }
+
+
+def findings(results: Results) -> Iterator[Finding]:
+    if not (marks := landmarks(results)):
+        return
+    runs, typical = results.tables["distribution_runs"].row(0, named=True), marks["a typical run"]
+    opening = "As recorded, " if runs["censored"] or runs["min_score"] else ""
+    verb, beyond = "reaches", ""
+    if results.lower_is_better:
+        opening = "Of those that finish, " if runs["censored"] else opening
+        verb, beyond = "takes" if results.score_form is CLOCK else "scores", " or less"
+    clauses = [f"{name} {verb} {mark['amount']}" for name, mark in marks.items()]
+    text = opening + ", and ".join(clauses) + beyond * (len(marks) > 1) + "."
+    ends = typical["estimate"], typical["lower"], typical["upper"]
+    if None in ends:
+        text += " There are too few runs or players to be sure of that."
+    verdict = Verdict.UNCLEAR if None in ends else Verdict.FACT
+    yield Finding("typical", verdict, text[0].upper() + text[1:], "scores", "", *ends)
