@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 import numpy as np
-import polars as pl
 from scipy.special import gammainc, gammaincinv, ndtr
 
+from benchmarks.calibration.populations import summarise
+from benchmarks.calibration.reports import tally_of
 from runfit.arrays import stream
 from runfit.families.catalogue import FAMILIES
 from runfit.families.fit_intervals import (
@@ -17,7 +18,6 @@ from runfit.families.fit_intervals import (
 from runfit.families.fit_test import FitTest, refitted_test
 from runfit.families.fitting import Fit, fit_family
 from runfit.inference.tally import Tally
-from runfit.tallies.reduce import tally_scores
 
 REPLICATES = 1000
 SHAPE, SCALE = 1.8, 2400.0
@@ -49,10 +49,7 @@ def repeat_players(rng: np.random.Generator):
     player = np.repeat(np.arange(150), rng.geometric(0.15, 150))
     normal = 0.7 * rng.normal(size=150)[player] + np.sqrt(0.51) * rng.normal(size=len(player))
     score = np.rint(gammaincinv(SHAPE, ndtr(normal)) * SCALE)
-    rows = pl.LazyFrame(
-        {"score": score, "player": player.astype(str), "file": "", "line": np.arange(len(score))}
-    )
-    return tally_scores(rows, groups=[], cause=None, seed=int(rng.integers(2**31)))
+    return tally_of(score, player=player, seed=int(rng.integers(2**31)))
 
 
 def binned(rng: np.random.Generator) -> Tally:
@@ -81,8 +78,7 @@ TRUE_MODELS: dict[str, tuple[str, Draw]] = {
 
 
 def _row(case: str, measure: str, hits: list[bool], low: float, high: float) -> dict:
-    target = {"low": low, "high": high, "replicates": len(hits)}
-    return {"case": case, "measure": measure, "value": float(np.mean(hits)), **target}
+    return summarise(case, [{measure: hit} for hit in hits], {measure: (low, high)})[0]
 
 
 def rejections(replicates: int, seed: int) -> Iterator[dict]:

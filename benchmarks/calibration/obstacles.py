@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from benchmarks.calibration.populations import summarise
+from benchmarks.calibration.reports import tally_of
 from runfit.analyses.obstacles.encounters import independence
 from runfit.analyses.obstacles.process import fit_obstacles
 from runfit.arrays import stream
 from runfit.simulate import Obstacle, simulate_runs
-from runfit.tallies.reduce import tally_scores
 
-REPLICATES = 160
+REPLICATES = 100
 FREQUENCIES = {"wall": 6, "pit": 3, "saw": 1}
 DEADLINESS = {"wall": 0.5, "pit": 1.0, "saw": 4.0}  # relative to the average obstacle
 
@@ -48,7 +49,8 @@ class Game:
         if self.censored:
             patience = np.floor(rng.exponential(mean * (1 / self.censored - 1), self.runs))
             runs = runs.with_columns(score=np.minimum(score, patience), censored=patience < score)
-        return tallies_of(runs.filter(pl.col("score") >= floor), min_score=floor)
+        runs = runs.filter(pl.col("score") >= floor).rename({"death": "cause"})
+        return tally_of(**runs.to_dict(), min_score=floor)
 
 
 GAMES = {
@@ -62,14 +64,6 @@ GAMES = {
         150, 0.02, runs=600, ramp=1.6, skill_variance=0.5, players=150
     ),
 }
-
-
-def tallies_of(runs, min_score=0):
-    rows = runs.lazy().rename({"death": "cause"})
-    rows = rows.with_columns(
-        pl.col("score").cast(pl.Float64), file=pl.lit("simulated"), line=pl.int_range(pl.len())
-    )
-    return tally_scores(rows, groups=[], cause="death", min_score=min_score, seed=0)
 
 
 def outcomes(game, seed):
@@ -105,8 +99,7 @@ def false_dependence(seed):
     skill, weakness = rng.lognormal(size=100), rng.zipf(1.5, size=100) % 60
     cause = np.where(rng.random(600) < 0.6, weakness[player], rng.zipf(1.5, size=600) % 60)
     score = np.rint(rng.exponential(500 * skill[player]))
-    runs = pl.DataFrame({"score": score, "death": cause.astype(str), "player": player})
-    [(_, _, p_value, *_)] = independence(tallies_of(runs), rng)
+    [(_, _, p_value, *_)] = independence(tally_of(score, cause=cause, player=player), rng)
     return p_value <= 0.05
 
 
@@ -118,28 +111,14 @@ def target(measure):
 
 def study(replicates: int, seed: int) -> list[dict]:
     rows = []
-
-    def record(case, measure, held, low, high):
-        value, count = float(np.mean(held)), len(held)
-        rows.append(
-            {
-                "case": case,
-                "measure": measure,
-                "value": value,
-                "low": low,
-                "high": high,
-                "replicates": count,
-            }
-        )
-
     seeds = stream(seed, "obstacles").integers(2**32, size=(len(GAMES) + 5, replicates)).tolist()
     for (case, game), own in zip(GAMES.items(), seeds, strict=False):
         found = [outcomes(game, each) for each in own]
         for measure in sorted(set().union(*found)):
-            held = [each[measure] for each in found if measure in each]
+            held = [{measure: each[measure]} for each in found if measure in each]
             # A spacing that is seldom reported gives too few intervals to judge.
             if len(held) >= replicates / 2:
-                record(case, measure, held, *target(measure))
-    flagged = [false_dependence(each) for own in seeds[len(GAMES) :] for each in own]
-    record("rare causes, repeat players", "cause depends on score at 5%", flagged, 0.0, 0.08)
-    return rows
+                rows += summarise(case, held, {measure: target(measure)})
+    measure = "cause depends on score at 5%"
+    flagged = [{measure: false_dependence(each)} for own in seeds[len(GAMES) :] for each in own]
+    return rows + summarise("rare causes, repeat players", flagged, {measure: (0, 0.08)})

@@ -123,7 +123,7 @@ class _Clock(Form):
         minutes, seconds = divmod(round(abs(value), decimals), 60)
         hours, minutes = divmod(int(minutes), 60)
         lead = f"{hours}:{minutes:02}" if hours else str(minutes)
-        return f"{'−' * (value < 0)}{lead}:{seconds:0{decimals + 2 + bool(decimals)}.{decimals}f}"
+        return f"{'−' if value < 0 else ''}{lead}:{seconds:0{decimals + 2 + bool(decimals)}.{decimals}f}"
 
 
 class _PValue(Form):

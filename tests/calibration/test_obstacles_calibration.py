@@ -1,15 +1,13 @@
-from collections import defaultdict
-
-from scipy import stats
+import polars as pl
 
 from benchmarks.calibration import obstacles
+from benchmarks.calibration.populations import misses
 
 
 def test_the_quick_study_meets_its_targets():
-    """Two replicates say little alone, so cases with the same target are judged together."""
-    totals = defaultdict(lambda: [0, 0])
-    for row in obstacles.study(2, seed=2011):
-        totals[row["low"], row["high"]][0] += round(row["value"] * row["replicates"])
-        totals[row["low"], row["high"]][1] += row["replicates"]
-    for (low, high), (held, trials) in totals.items():
-        assert stats.binom.ppf(0.005, trials, low) <= held <= stats.binom.ppf(0.995, trials, high)
+    """A few replicates say little alone, so cases with the same target are judged together."""
+    rows, weight = pl.DataFrame(obstacles.study(4, seed=2011)), pl.col("replicates")
+    pooled = rows.group_by("low", "high").agg(
+        weight.sum(), pl.col("value").dot(weight) / weight.sum()
+    )
+    assert not misses(pooled.to_dicts())

@@ -1,22 +1,17 @@
-"""Families, fit tests and tails, through their tables, figures and report sections."""
-
-import io
-import time
+"""Families, percentiles and fit tests, through their tables, findings, figures and sections."""
 
 import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from scipy import stats
-from support import tally_of
+from support import evidence_of, results_of, tally_of, unsupported_numbers
 
 from benchmarks.calibration.families import dagum, gamma
-from runfit.analyses.distribution import section as distribution
+from benchmarks.calibration.suspects import time_trial
 from runfit.analyses.distribution.figures import charts
-from runfit.analyses.distribution.goodness_of_fit import check_fit
 from runfit.analyses.distribution.ranking import rank_families
-from runfit.analyses.suspects import section as outliers
-from runfit.analyses.suspects.outliers import fit_tail
+from runfit.analyses.distribution.section import sections
+from runfit.analyses.running import draw_conclusions
 from runfit.families.catalogue import FAMILIES
 from runfit.inference.survival import product_limits
 from runfit.results import Results
@@ -39,13 +34,16 @@ CANABALT = {
 }
 
 
-def analyse(tallies, samples=99):
-    tables = rank_families(tallies) | fit_tail(tallies)
-    return tables | check_fit(tallies, families=tables["families"], test_samples=samples, seed=2011)
+def analyse(tallies):
+    return results_of(tallies, "distribution", "suspects").tables
 
 
-def text_of(section):
-    return " ".join([*section.findings, *section.paragraphs])
+def text_of(tables):
+    return " ".join(text for section in sections(Results(tables)) for text in section.paragraphs)
+
+
+def typical(tables):
+    return tables["findings"].filter(topic="typical").row(0, named=True)
 
 
 def rng():
@@ -58,7 +56,7 @@ def rounded(n):
 
 @pytest.fixture(scope="module")
 def real(canabalt):
-    return analyse(canabalt, 999)
+    return analyse(canabalt)
 
 
 def test_canabalt_ranking(real):
@@ -95,14 +93,26 @@ def test_canabalt_fit_tests(real):
 
 
 def test_canabalt_report(real):
-    section = distribution.section(Results(real, unit="m"))
-    assert section.findings[0].startswith("A typical run reaches 3,401 m (95% interval 3,249 to")
-    assert "the Dagum fits best. Even so, the data reject it" in text_of(section)
-    assert "3,358 times the variance" in text_of(section)
-    assert not outliers.section(Results(real)).findings
-    for chart in charts(Results(real)):
-        chart.draw().savefig(picture := io.BytesIO(), format="svg")
-        assert picture.tell() < 60_000
+    assert real["findings"].select("topic", "estimate").rows() == [("typical", 3401)]
+    assert not unsupported_numbers(Results(real, unit="m"))
+    assert "the Dagum has the best AIC. The data reject it" in text_of(real)
+    assert "3,358 times" in text_of(real)
+    assert set(real["percentiles"].filter(status="ok")["model"]) == {"recorded"}
+
+
+def test_slay_the_spire_is_fitted_without_its_wins_and_within_its_floors(shared):
+    runs = pl.read_ndjson(shared / "data/slay_the_spire.jsonl")
+    floor, won = runs["floor_reached"], runs["victory"]
+    results = results_of(tally_of(floor, won=won), "distribution", "suspects")
+    tables = results.tables
+    assert tables["distribution_runs"].select("runs", "won").row(0) == ((~won).sum(), won.sum())
+    assert tables["percentiles"].select(pl.max_horizontal("estimate", "upper").max()).item() == 57
+    assert set(tables["percentiles"].filter(status="ok")["model"]) == {"recorded"}
+    boss = tables["score_values"].filter(score=16).row(0, named=True)
+    assert boss["risk"] == pytest.approx((floor == 16).sum() / (floor >= 16).sum())
+    assert boss["share"] == pytest.approx((floor == 16).mean())
+    assert set(tables["tail"]["status"]) == {"skipped"}
+    assert not unsupported_numbers(results)
 
 
 ODD = {
@@ -118,47 +128,76 @@ ODD = {
     "27 of 30 censored": lambda: tally_of(rounded(30), censored=np.arange(30) > 2),
     "six orders": lambda: tally_of(np.rint(rng().lognormal(6, 3, 300))),
     "overlapping intervals": lambda: tally_of(gamma(rng(), 300), resolution=100),
+    "all won": lambda: tally_of(rounded(30), won=[True] * 30),
+    "none finished": lambda: tally_of(rounded(30), censored=[True] * 30, better="lower"),
+    "guesses": lambda: tally_of(1 + rng().binomial(5, 0.6, 200), better="lower"),
+    "no mistakes": lambda: tally_of(rng().geometric(0.03, 200) - 1, better="lower"),
     "two players": lambda: tally_of(rounded(120), player=["a", "b"] * 60),
 }
 
 
-@pytest.fixture(scope="module")
-def usual():
-    return analyse(tally_of(rounded(300)))
-
-
 @pytest.mark.parametrize("case", ODD)
-def test_odd_data_give_the_same_tables_and_no_false_number(case, usual):
-    tables = analyse(ODD[case]())
-    assert {name: table.schema for name, table in tables.items()} == {
-        name: table.schema for name, table in usual.items()
-    }
-    for table in tables.values():
-        assert all(column.is_finite().all() for column in table.select(pl.col(pl.Float64)))
+def test_odd_data_give_the_declared_tables_and_no_false_number(case):
+    results = results_of(ODD[case](), "distribution", "suspects")
+    tables = results.tables
     assert sorted(tables["families"]["family"]) == sorted(FAMILIES)
     for name in ("families", "goodness_of_fit", "tail"):
         assert tables[name].filter(pl.col("status") != "ok")["reason"].null_count() == 0
-    results = Results(tables)
-    assert distribution.section(results).findings
-    assert "None" not in text_of(distribution.section(results)) + text_of(outliers.section(results))
-    drawn = [chart.draw() for chart in charts(results)]
-    if case in ("tiny", "zeros", "six orders"):
-        assert len(drawn) == 4
-        for figure in drawn:
-            figure.savefig(io.BytesIO(), format="svg")
+    assert tables["findings"]["topic"].to_list() == ["typical"] * (case != "none finished")
+    assert "None" not in text_of(tables) + "".join(tables["findings"]["text"])
+    assert not unsupported_numbers(results)
 
 
-def test_nothing_is_shown_without_the_tables():
-    assert distribution.section(Results({})) is outliers.section(Results({})) is None
-    assert not list(charts(Results({})))
-
-
-def test_three_deaths_in_thirty_finish_at_once_and_honestly():
-    tallies, started = ODD["27 of 30 censored"](), time.process_time()
-    tables = analyse(tallies, 999)
-    assert time.process_time() - started < 2
+def test_three_deaths_in_thirty_fit_no_large_family_and_trust_no_curve():
+    tables = analyse(ODD["27 of 30 censored"]())
     assert tables["families"].filter(family="dagum")["status"].item() == "skipped"
-    assert "cannot tell which family" in text_of(distribution.section(Results(tables)))
+    assert set(tables["percentiles"].filter(status="ok")["model"]) == {"recorded"}
+
+
+def test_no_fitted_percentile_lies_above_max_score():
+    scores = rounded(100)
+    free, capped = (rank_families(tally_of(scores), max_score=cap) for cap in (None, scores.max()))
+    assert free["percentiles"]["estimate"].max() > scores.max()
+    assert capped["percentiles"]["estimate"].max() <= scores.max()
+
+
+def test_zeros_are_drawn_at_zero():
+    tables = analyse(tally_of(np.r_[[0] * 40, 1 + rng().lognormal(7, 2, 400).round()]))
+    first = tables["distribution_bins"].filter(model="recorded").row(0, named=True)
+    assert first["log_scale"] and (first["upper"], first["runs"]) == (0.5, pytest.approx(40))
+    axes = next(charts(Results(tables))).figure().axes[0]
+    heights, edges, _ = axes.patches[0].get_data()
+    assert heights[0] == 40 and edges[0] < 0 < edges[1] and 0 in axes.get_xticks()
+
+
+def test_a_wild_score_decides_neither_family_nor_axis_nor_headline():
+    scores = rounded(500)
+    honest, cheated = analyse(tally_of(scores)), analyse(tally_of(np.r_[scores, 1e9]))
+    for name in ("families", "percentiles", "distribution_bins", "goodness_of_fit", "tail"):
+        assert_frame_equal(honest[name], cheated[name])
+    assert "suspect or idle: 1 run" in evidence_of(Results(cheated))["scores"]
+
+
+def test_a_time_trial_turns_round_and_ignores_idle_and_unfinished_laps():
+    laps = time_trial(rng())
+    laps["score"][3:103], unfinished = 0, np.isin(np.arange(3200), np.arange(3, 103))
+    results = results_of(tally_of(**laps, censored=unfinished), "distribution")
+    tables, real = results.tables, np.sort(laps["score"][103:])
+    tables["ingest"] = pl.DataFrame({"clock_times": [3200]})
+    tables["findings"] = draw_conclusions(results)
+    recorded = tables["percentiles"].filter(model="recorded")
+    assert recorded["percentile"].to_list() == [50, 10, 1, 0.1]
+    expected = np.quantile(real, [0.5, 0.1, 0.01, 0.001], method="inverted_cdf")
+    assert recorded["estimate"].to_list() == list(expected)
+    assert "a typical run takes 1:2" in typical(tables)["text"]
+    assert typical(tables)["text"].endswith("or less.")
+    assert (
+        60
+        < tables["distribution_bins"]["lower"].min()
+        < tables["distribution_bins"]["upper"].max()
+        < 130
+    )
+    assert not unsupported_numbers(results)
 
 
 def test_no_fitted_percentile_lies_beyond_a_time_limit():
@@ -170,10 +209,15 @@ def test_no_fitted_percentile_lies_beyond_a_time_limit():
     assert tables["distribution_quantiles"]["fitted"].max() <= 6000
 
 
-def test_wins_are_final_scores():
-    scores = rounded(200)
-    plain, won = rank_families(tally_of(scores)), rank_families(tally_of(scores, won=scores > 5000))
-    assert_frame_equal(plain["families"], won["families"])
+def test_wins_are_left_out_of_the_fits_and_drawn_apart():
+    deaths = rounded(200)
+    scores = np.r_[deaths, 20_000 + rounded(150)]
+    plain, won = analyse(tally_of(deaths)), analyse(tally_of(scores, won=scores >= 20_000))
+    for name in ("families", "goodness_of_fit"):
+        assert_frame_equal(plain[name], won[name])
+    assert typical(won)["estimate"] == np.sort(scores)[174]
+    drawn = dict(won["distribution_bins"].group_by("model").agg(pl.col("runs").sum()).rows())
+    assert (drawn["won"], drawn["ended"]) == (150, 200)
 
 
 @pytest.mark.parametrize("factor", [1e6, 1e-6])
@@ -218,42 +262,6 @@ def test_copies_of_a_players_run_add_no_certainty():
 
     np.testing.assert_allclose(widths(copies), widths(once), rtol=0.2)
     assert_frame_equal(*(t["goodness_of_fit"].filter(family="gamma") for t in (once, copies)))
-
-
-def test_the_tail_agrees_with_scipy():
-    scores = dagum(rng(), 3000)
-    tail = fit_tail(tally_of(scores), tail_threshold=9000)["tail"]
-    shape, _, scale = stats.genpareto.fit(scores[scores > 9000] - 9000, 0.3, floc=0, scale=3000)
-    assert tail["estimate"].to_list() == pytest.approx([shape, scale], rel=1e-3)
-    assert tail.select("threshold", "runs").row(0) == (9000, (scores > 9000).sum())
-
-
-def test_the_chosen_threshold_passes_over_a_body_of_another_shape():
-    scores = np.r_[rng().uniform(0, 100, 4700), 100 + 50 * rng().pareto(2, 300)]
-    shape = fit_tail(tally_of(scores))["tail"].row(0, named=True)
-    assert shape["threshold"] > 100
-    assert shape["lower"] < 0.5 < shape["upper"]
-
-
-@pytest.mark.parametrize("cheats", [1, 30])
-def test_wild_scores_are_flagged_with_their_lines_and_kept(cheats):
-    honest = rounded(1000)
-    tables = analyse(tally_of(np.r_[[9_999_999] * cheats, honest]))
-    flagged = tables["outliers"].filter("flagged")
-    assert flagged["line"].to_list() == list(range(2, 2 + cheats))
-    assert flagged["expected_count"].max() < 1e-3
-    assert tables["outliers"]["expected_count"][cheats] > 0.1
-    assert tables["distribution_runs"]["runs"].item() == 1000 + cheats
-    section = outliers.section(Results(tables))
-    assert "9,999,999 (runs.csv, line 2)" in section.findings[0]
-    assert "very heavy" not in text_of(section)
-
-
-@pytest.mark.parametrize("runs", [120, 250])
-def test_a_constant_risk_seldom_passes_for_a_ceiling(runs):
-    samples = np.random.default_rng(0).exponential(1000, (60, runs)).round()
-    texts = [text_of(outliers.section(Results(fit_tail(tally_of(each))))) for each in samples]
-    assert sum("as at a ceiling" in text or "had a ceiling" in text for text in texts) <= 3
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")

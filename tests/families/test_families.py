@@ -83,19 +83,17 @@ def test_shortcuts_move_the_log_likelihood_by_under_a_tenth():
     )
 
 
-def test_maximise_solves_a_batch_within_bounds():
-    peaks = np.array([[0.5, -1.0], [2.0, 2.5], [9.0, 0.0]])
+@pytest.mark.parametrize(("peak", "link"), [([0.5, -1], 1), ([2, 2.5], 1), ([9, 0], 0)])
+def test_maximise_finds_the_peak_within_bounds(peak, link):
+    def hill(points):
+        offsets = points - peak
+        return -np.cosh(offsets).sum(axis=-1) - link * np.cosh(offsets[:, 1] - offsets[:, 0])
 
-    def hills(points, rows):
-        offsets = points - peaks[rows]
-        return -np.cosh(offsets).sum(axis=-1) - np.cosh(offsets[..., 1] - offsets[..., 0]) * (
-            rows < 2
-        )
-
-    found = maximise(hills, np.zeros(2), 3.0, problems=3)
-    assert found.converged.all()
-    np.testing.assert_allclose(found.point, peaks.clip(max=3), atol=1e-5)
-    np.testing.assert_allclose(found.curvature[0], [[2, -1], [-1, 2]], atol=1e-3)
+    found = maximise(hill, np.zeros(2), 3.0)
+    assert found.converged
+    np.testing.assert_allclose(found.point, np.minimum(peak, 3), atol=1e-5)
+    if link:
+        np.testing.assert_allclose(found.curvature, [[2, -1], [-1, 2]], atol=1e-3)
 
 
 @pytest.mark.parametrize("name", FAMILIES)

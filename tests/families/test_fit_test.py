@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.calibration.families import dagum, study
+from benchmarks.calibration.populations import misses
 from runfit.families.catalogue import FAMILIES
 from runfit.families.fit_intervals import recorded_percentiles
 from runfit.families.fit_test import refitted_test, textbook_p_value
@@ -17,8 +18,9 @@ def gamma_test(tally, samples=999, **options):
 
 
 @pytest.mark.parametrize(("index", "statistic"), [(0, "ks"), (1, "ad")])
-def test_agrees_with_scipys_test_of_every_score(index, statistic):
-    scores = np.random.default_rng(5).weibull(1.5, 200)
+@pytest.mark.parametrize("runs", [30, 200])
+def test_agrees_with_scipys_full_refits_of_every_score(index, statistic, runs):
+    scores = np.random.default_rng(5).weibull(1.5, runs)
     peer = stats.goodness_of_fit(
         stats.gamma, scores, known_params={"loc": 0}, statistic=statistic, n_mc_samples=1999, rng=1
     )
@@ -72,9 +74,5 @@ def test_recorded_percentiles_equal_scipys_quantile_test(share):
 
 def test_quick_calibration():
     rows = study(60, seed=1)
-    for row in rows:
-        n, hits = row["replicates"], round(row["value"] * row["replicates"])
-        assert (
-            stats.binom.ppf(1e-3, n, row["low"]) <= hits <= stats.binom.isf(1e-3, n, row["high"])
-        ), row
+    assert not misses(rows)
     assert 0.03 <= np.mean([row["value"] for row in rows if "rejects" in row["measure"]]) <= 0.07

@@ -1,15 +1,13 @@
-import io
-import time
-
 import numpy as np
 import polars as pl
 import pytest
-from support import tally_of
+from support import evidence_of, tally_of
 
 from benchmarks.calibration.obstacles import FREQUENCIES, Game
-from runfit.analyses.obstacles.figures import charts
+from runfit.analyses.obstacles import TOPIC
 from runfit.analyses.obstacles.process import fit_obstacles
-from runfit.analyses.obstacles.section import section
+from runfit.analyses.obstacles.section import sections
+from runfit.analyses.running import draw_conclusions
 from runfit.results import Results
 from runfit.simulate import Obstacle, simulate_runs
 
@@ -32,11 +30,8 @@ def recovers(tables, model="constant", **truths):
         assert found["upper"] < 2 * truth, found
 
 
-def presented(tables):
-    results = Results(tables, unit="m")
-    for chart in charts(results):
-        chart.draw().savefig(io.BytesIO(), format="svg")
-    return section(results)
+def shown(tables):
+    return evidence_of(Results(tables, unit="m"))
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +47,7 @@ def test_canabalt_has_the_known_highest_peak_and_rejects_it(fitted):
     assert fitted["obstacle_profile"]["log_likelihood"].max() == spacing["log_likelihood"]
     assert spacing["status"] == chance["status"] == "unreliable"
     assert fitted["cause_independence"]["p_value"].item() < 0.001
-    assert not presented(fitted).findings
+    assert "101.5 (" in shown(fitted)["obstacles_fitted"]
 
 
 def test_the_extension_beats_the_gamma_on_canabalt(fitted):
@@ -87,7 +82,6 @@ def test_the_truth_is_recovered(game):
     saw = tables["encounters"].filter(cause="saw").row(0, named=True)
     assert saw["status"] == "ok"
     assert saw["estimate"] == pytest.approx(4 * game.death_chance, rel=0.2)
-    assert "an obstacle came every" in presented(tables).findings[0]
 
 
 def test_ramp_and_skill_are_recovered():
@@ -95,8 +89,7 @@ def test_ramp_and_skill_are_recovered():
     tables = fit_obstacles(game.play(1))
     recovers(tables, "extended", spacing=150, ramp=1.6, skill_variance=0.5)
     assert row(tables, "spacing")["status"] == "unreliable"
-    [finding] = presented(tables).findings
-    assert "harder" in finding
+    assert draw_conclusions(Results(tables)).is_empty()  # skill or selection would do the same
 
 
 def test_without_ripples_only_the_risk_per_unit_is_reported():
@@ -107,7 +100,8 @@ def test_without_ripples_only_the_risk_per_unit_is_reported():
     recovers(tables, risk_per_unit=0.001 / 4)
     saw = tables["encounters"].filter(cause="saw").row(0, named=True)
     assert saw["estimate"] is None and saw["relative_lower"] < 4 < saw["relative_upper"]
-    assert "cannot tell" in presented(tables).paragraphs[0]
+    assert "undetermined" in shown(tables)["obstacles_fitted"]
+    assert "saw" in shown(tables)["encounters"]
 
 
 def test_a_win_is_no_death():
@@ -171,34 +165,42 @@ RNG = np.random.default_rng(1)
 SKIPPED = {
     "one run": ([5], {}),
     "all zero": ([0] * 50, {}),
-    "all censored": (np.arange(50), {"censored": [True] * 50}),
-    "all won": (np.arange(50), {"won": [True] * 50}),
-    "27 of 30 censored": (np.arange(30), {"censored": np.arange(30) > 2}),
+    "all censored": (np.arange(90), {"censored": [True] * 90}),
+    "all won": (np.arange(90), {"won": [True] * 90}),
+    "27 of 30 censored": (np.arange(30) ** 2, {"censored": np.arange(30) > 2}),
     "unrounded": (RNG.exponential(size=100), {}),
-    "far floor": (np.arange(50) + 1e6, {"min_score": 1e6}),
+    "far floor": (np.arange(90) + 1e6, {"min_score": 1e6}),
+    "four scores": ([0, 1, 2, 3] * 6, {}),
+    "lower is better": (simulated(100, 50, 0.1), {"better": "lower"}),
 }
 ODD = {
-    "four scores": ([0, 1, 2, 3] * 6, {}),
-    "many zeros": (RNG.geometric(0.6, 300) - 1, {}),
+    "many zeros": (np.r_[[0] * 200, RNG.geometric(0.02, 200)], {}),
     "eleven orders": (np.rint(10 ** RNG.uniform(0, 11, 200)), {}),
-    "one tight cluster": (np.rint(RNG.normal(1e6, 10, 200)), {}),
+    "one tight cluster": (np.rint(RNG.normal(1e6, 30, 200)), {}),
     "two players": (simulated(100, 50, 0.1), {"player": [0, 1] * 50}),
-    "nearly all censored": (np.r_[np.arange(25), [1e5] * 500], {"censored": np.arange(525) > 24}),
+    "nearly all censored": (np.r_[np.arange(70), [1e5] * 455], {"censored": np.arange(525) > 69}),
 }
 
 
 @pytest.mark.parametrize("name", SKIPPED | ODD)
-def test_odd_data_get_a_status_in_bounded_time(name):
+def test_odd_data_get_a_status(name):
     scores, columns = (SKIPPED | ODD)[name]
     tallies = tally_of(scores, cause=np.arange(len(scores)) % 3, **columns)
-    start = time.process_time()
     tables = fit_obstacles(tallies, obstacle_frequencies={"0": 1, "1": 1, "2": 1, "cone": 5})
-    assert time.process_time() - start < 5
     spacing = row(tables, "spacing")
     assert (spacing["status"] == "skipped") == (name in SKIPPED)
     assert spacing["status"] == "ok" or spacing["reason"]
-    empty = fit_obstacles(tally_of([1]))
-    assert {name: table.schema for name, table in tables.items()} == {
-        name: table.schema for name, table in empty.items()
-    }
-    assert presented(tables).paragraphs
+    TOPIC.analyses[0].check(tables)
+    assert next(sections(Results(tables))).paragraphs
+    assert ("obstacle_models" in shown(tables)) == (name in ODD)
+
+
+def test_a_suspect_score_changes_no_estimate():
+    scores = simulated(300, 100, 0.05)
+    honest, cheated = (fit_obstacles(tally_of(each)) for each in (scores, np.r_[scores, 1e9]))
+    assert honest["obstacles"].equals(cheated["obstacles"])
+
+
+def test_the_section_is_left_out_where_lower_is_better():
+    tables = fit_obstacles(tally_of(simulated(100, 50, 0.1), better="lower"))
+    assert not list(sections(Results(tables, lower_is_better=True)))

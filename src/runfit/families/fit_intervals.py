@@ -67,7 +67,9 @@ def recorded_percentiles(tally: Tally, shares: Floats, panel: Panel | None) -> F
     rows = []
     for share in shares:
         estimate = ranked(math.ceil(n * share - 1e-9))
-        effect = 1.0 if panel is None else float(panel.design_effect(np.sign(panel.score - estimate)))
+        effect = (
+            1.0 if panel is None else float(panel.design_effect(np.sign(panel.score - estimate)))
+        )
         lower, upper = (first_rank_above(share, chance, effect) for chance in LEVELS[1:])
         enough = share == 0.5 or n * min(share, 1 - share) > 1 - 1e-9
         rows.append([estimate if enough else np.nan, ranked(lower - 1), ranked(upper)])

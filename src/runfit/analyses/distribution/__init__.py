@@ -5,7 +5,8 @@ from runfit.verdicts import Status
 
 FAMILIES = Table(
     "families",
-    "Every family, best AIC first, on the runs that are neither won nor suspect. `status` is `ok`, `boundary` (the likelihood is a limit and "
+    "Every family, best AIC first, on the runs that are neither won nor suspect. "
+    "`status` is `ok`, `boundary` (the likelihood is a limit and "
     "the parameters are not determined), `skipped` or `failed`.",
     columns(
         family=str,
@@ -34,8 +35,8 @@ PERCENTILES = Table(
 )
 DISTRIBUTION_RUNS = Table(
     "distribution_runs",
-    "What the families were fitted to. The `won` runs and those `set_aside` as suspect or idle are "
-    "not among its `runs`.",
+    "What the families were fitted to. The `won` runs and those `set_aside` as suspect or idle "
+    "are not among its `runs`.",
     columns(runs=int, censored=int, won=int, min_score=float, resolution=float, set_aside=int),
 )
 SCORE_VALUES = Table(

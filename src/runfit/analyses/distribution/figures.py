@@ -17,6 +17,7 @@ from runfit.results import Results
 
 _ENDINGS = {"ended": (None, PALE), "censored": ("unfinished", GREY), "won": ("won", COLOURS[2])}
 _MOST_LABELLED = 12
+_FEWEST_AT_RISK = 20
 
 
 def charts(results: Results) -> Iterator[Chart]:
@@ -25,7 +26,7 @@ def charts(results: Results) -> Iterator[Chart]:
     runs, few = results.tables["distribution_runs"].to_dicts()[0], results.tables["score_values"]
     caption = "Bars show the runs that ended at each score."
     if few.height and not results.lower_is_better:
-        caption += " The risk is the share that died there, of the runs that got so far."
+        caption += " The risk is the share that died there, drawn where enough runs got so far."
     if runs["set_aside"]:
         caption += f" Left out as suspect or idle: {counted(runs['set_aside'], 'run')}."
     if not few.height and (beyond := _bars(results, *_ENDINGS)[2]):
@@ -66,7 +67,9 @@ def _histogram(results: Results) -> Figure:
         axes.set_xscale("symlog", linthresh=first, linscale=0.4)
     elif log_scale:
         axes.set_xscale("log")
-    for (label, colour), runs, top in zip(_ENDINGS.values(), heights, heights.cumsum(0), strict=True):
+    for (label, colour), runs, top in zip(
+        _ENDINGS.values(), heights, heights.cumsum(0), strict=True
+    ):
         if runs.any():
             axes.stairs(top, edges, baseline=top - runs, fill=True, color=colour, label=label)
     axes.set(xlim=(edges[0], edges[-1]), ylabel="runs")
@@ -83,13 +86,14 @@ def _values(results: Results) -> Figure:
     figure, axes = canvas(2.2 + 1.4 * panels, rows=panels)
     scores, share = table["score"].to_numpy(), table["share"].to_numpy()
     width = 0.8 * (np.diff(scores).min() if len(scores) > 1 else 1)
-    shown = {"share of runs": share, "risk of dying": table["risk"].to_numpy()}
+    risk = np.where(table["reached"] < _FEWEST_AT_RISK, 0, table["risk"])
+    shown = {"share of runs": share, "risk of dying": risk}
     for panel, (name, heights) in zip(axes, shown.items(), strict=False):
         bars = panel.bar(scores, heights, width, color=PALE if heights is share else COLOURS[1])
         # Among many bars, only the tallest few have room for their values.
         least = 0 if len(scores) <= _MOST_LABELLED else np.sort(heights)[-3]
-        labels = [PERCENT(height) if height >= least else "" for height in heights]
-        panel.bar_label(bars, labels, fontsize=10, zorder=4)
+        labels = [PERCENT(height) if height and height >= least else "" for height in heights]
+        panel.bar_label(bars, labels, padding=2, size=10, bbox={"color": "white", "pad": 0})
         panel.set(ylabel=name, ylim=(0, 1.2 * heights.max() or 1))
         ticks(panel.yaxis, lambda value: f"{PLAIN(100 * value)}%" * int(value <= 1), most=4)
     if (won := share * (table["won"] / table["runs"]).to_numpy()).any():

@@ -18,8 +18,11 @@ def landmarks(results: Results) -> dict[str, dict[str, Any]]:
     """The median, and the furthest percentile that the runs bound, each with its `amount`."""
     recorded = results.tables["percentiles"].filter(model=RECORDED)
     bounded = {row["percentile"]: row for row in recorded.drop_nulls().to_dicts()}
-    marks = {"a typical run": row for row in recorded.head(1).drop_nulls("estimate").to_dicts()}
-    marks |= [(name, bounded[level]) for level, name in _TOP_RUNS.items() if level in bounded][:1]
+    middle = recorded.row(0, named=True)
+    marks = {} if middle["estimate"] is None else {"a typical run": middle}
+    top = next((level for level in _TOP_RUNS if level in bounded), None)
+    if top and bounded[top]["estimate"] != middle["estimate"]:
+        marks[_TOP_RUNS[top]] = bounded[top]
     return {
         name: row | {"amount": results.amount(row["estimate"], row["lower"], row["upper"])}
         for name, row in marks.items()

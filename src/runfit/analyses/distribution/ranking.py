@@ -108,7 +108,9 @@ def _percentiles(model: str, levels: Floats, ends: Floats, known: Status, unknow
 def _values(tally: Tally, lower_is_better: bool) -> _Rows:
     if tally.has_few_values:
         reached = at_risk(tally.counts)
-        risk = np.where(lower_is_better, np.nan, tally.counts - tally.censored - tally.won) / reached
+        risk = (
+            np.where(lower_is_better, np.nan, tally.counts - tally.censored - tally.won) / reached
+        )
         columns = (tally.values, tally.counts, tally.won, tally.counts / tally.n, reached, risk)
         yield from zip(*columns, strict=True)
 

@@ -64,8 +64,8 @@ def _ranking(results: Results) -> Iterator[str]:
     }[tests.filter(family=best["family"])["rejected"][0]]
     for ratio in tests.filter(test="dispersion")["statistic"]:
         yield f"The variance is {PLAIN(ratio)} times what a Poisson allows."
-    if runs["won"] or runs["set_aside"]:
-        yield f"Left out: {runs['won']:,} won, and {runs['set_aside']:,} suspect or idle."
+    if runs["won"]:
+        yield f"The fits leave out {counted(runs['won'], 'win')}."
     if runs["censored"]:
         yield f"The fits treat {counted(runs['censored'], 'run')} as unfinished."
     if runs["min_score"]:

@@ -14,9 +14,9 @@ OBSTACLES = Table(
 )
 OBSTACLE_PEAKS = Table(
     "obstacle_peaks",
-    "Peaks of the likelihood, highest first, each with its own interval. `drop` is the log- "
-    "likelihood below the highest. A row without an interval is the plateau of narrow spacings. "
-    "`step` is what the Poisson gaps count.",
+    "Peaks of the likelihood, highest first, each with its own interval. `drop` is the "
+    "log-likelihood below the highest. A row without an interval is the plateau of narrow "
+    "spacings. `step` is what the Poisson gaps count.",
     columns(
         model=str, spacing=float, lower=float, upper=float, drop=float, plausible=bool, step=float
     ),

@@ -1,15 +1,14 @@
-"""Whether a model describes the runs: risk by stretch, held-out runs, and causes against scores."""
+"""Whether a model describes the runs: risk by stretch, and held-out runs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, rel_entr
 
-from runfit.analyses.obstacles.endings import Course, Endings
+from runfit.analyses.obstacles.endings import Endings
 from runfit.analyses.obstacles.search import Peak, search
-from runfit.arrays import Z_95, Bools, Floats, Ints
+from runfit.arrays import Z_95, Bools, Floats
 from runfit.families.catalogue import FAMILIES
 from runfit.families.fitting import Fit, fit_family
 from runfit.families.likelihood import Likelihood, floor_of
@@ -17,7 +16,7 @@ from runfit.inference.panel import Panel
 from runfit.inference.survival import at_risk
 from runfit.inference.tally import Tally
 
-FEWEST_DEATHS, FEWEST_SCORES = 20, 4
+FEWEST_DEATHS, _FEWEST_SCORES = 20, 4
 # Stretches end at these shares of the deaths, finer at both ends, where models part.
 _SHARES = np.array([0.01, 0.04, *np.arange(1, 10) / 10, 0.96, 0.99, 0.998])
 _STRETCH_DEATHS = 10
@@ -26,7 +25,7 @@ _FOLDS, _MOST_HELD_OUT = 3, 3_000
 
 def has_enough_deaths(tally: Tally) -> bool:
     deaths = tally.counts - tally.censored
-    return bool(deaths.sum() >= FEWEST_DEATHS and np.count_nonzero(deaths) >= FEWEST_SCORES)
+    return bool(deaths.sum() >= FEWEST_DEATHS and np.count_nonzero(deaths) >= _FEWEST_SCORES)
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Stretches:
     design_effect: Floats
 
     @classmethod
-    def of(cls, tally: Tally, panel: Panel | None) -> "Stretches":
+    def of(cls, tally: Tally, panel: Panel) -> "Stretches":
         deaths, reached = tally.counts - tally.censored, at_risk(tally.counts).astype(float)
         so_far, ends, done = deaths.cumsum(), [], 0
         for end in np.searchsorted(so_far, _SHARES * so_far[-1]):
@@ -54,7 +53,7 @@ class Stretches:
         )
         edges = np.r_[floor_of(tally), tally.upper[ends]]
         effect = np.ones(len(ends))
-        if panel is not None and ends:
+        if panel.has_repeats and ends:
             stretch = np.searchsorted(edges[1:], panel.score, side="right")[:, None]
             fatal = (stretch == np.arange(len(ends))) & ~(panel.censored | panel.won)[:, None]
             covered = ((panel.score[:, None] - edges[:-1]) / np.diff(edges)).clip(0, 1)
@@ -83,31 +82,15 @@ class Stretches:
         return float(chdtrc(len(expected), (2 * trials * deviance / self.design_effect).sum()))
 
 
-def extension_p_value(constant: Peak, extended: Peak, panel: Panel | None) -> float:
-    """The likelihood-ratio test of constant risk, scaled down for repeat players."""
+def extension_p_value(constant: Peak, extended: Peak, panel: Panel) -> float:
+    """The likelihood-ratio test of constant risk, over the design effect of the runs' gains."""
     gain = 2 * max(extended.log_likelihood - constant.log_likelihood, 0.0)
-    if panel is not None:
-        # The two added parameters respond to very short and to very long runs.
-        score = panel.score / constant.endings.step + 1
-        length = score / constant.risk.scale
-        responses = [1 + (1 - length) * np.log(length) + 0.42 * (length - 1), length * (length - 4)]
-        gain /= panel.design_effect(np.column_stack(responses)).max()
-    return float(chdtrc(2, gain))
+    before, after = (peak.terms_of(peak.endings, panel) for peak in (constant, extended))
+    return float(chdtrc(2, gain / panel.design_effect(after - before)))
 
 
-class HeldOut(NamedTuple):
-    """The log-likelihood of held-out runs, and its gain over the gamma's with a 95% interval."""
-
-    log_likelihood: float
-    gain: float
-    lower: float
-    upper: float
-
-
-def held_out(
-    whole: Tally, panel: Panel, rng: np.random.Generator
-) -> tuple[int, dict[str, HeldOut]]:
-    """The number of runs held out and each model's score on them; nothing if they are too few.
+def held_out(whole: Tally, panel: Panel, rng: np.random.Generator) -> dict[str, tuple[float, ...]]:
+    """Per model: the runs held out, their log-likelihood, and its gain over the gamma's.
 
     Each fold is scored by fits, the search for the spacing included, that never saw its players.
     """
@@ -131,37 +114,21 @@ def held_out(
     for at in (fold == number for number in range(_FOLDS)):
         training, test = tally(~at), tally(at)
         if not has_enough_deaths(training) or survived[at].all():
-            return 0, {}
+            return {}
         gamma = fit_family(FAMILIES["gamma"], training)
         if not isinstance(gamma, Fit):
-            return 0, {}
-        found = search(training, candidates=6)
+            return {}
+        found = search(training, candidates=2)
         for name, peak in (("constant", found.constant[0]), ("extended", found.extended[0])):
-            endings = Endings.of(test, peak.endings.step)
-            terms = Course.of(endings, peak.spacing).terms(peak.risk)
-            scored[name][at] = terms[endings.term_of(panel.score[at], survived[at])]
+            scored[name][at] = peak.terms_of(Endings.of(test, peak.endings.step), panel.take(at))
         likelihood = Likelihood.of(test)
         term = likelihood.term_of(test, panel.take(at), survived[at])
         scored["gamma"][at] = likelihood.terms(gamma.model.at(gamma.point))[term]
 
-    def summary(terms: Floats) -> HeldOut:
+    def summary(terms: Floats) -> tuple[float, ...]:
         gains = terms - scored["gamma"]
         margin = Z_95 * np.sqrt(len(gains) * gains.var() * panel.design_effect(gains))
-        return HeldOut(terms.sum(), gains.sum(), gains.sum() - margin, gains.sum() + margin)
+        return len(fold), terms.sum(), gains.sum(), gains.sum() - margin, gains.sum() + margin
 
     finite = {name: terms for name, terms in scored.items() if np.isfinite(terms).all()}
-    if "gamma" not in finite:
-        return 0, {}
-    return len(fold), {name: summary(terms) for name, terms in finite.items()}
-
-
-def cross_causes(score: Floats, cause: Ints, deaths: Ints) -> Ints:
-    """Deaths per band of scores and cause. The bands hold equal shares of all the deaths."""
-    order = np.argsort(score, kind="stable")
-    total = deaths.sum()
-    bands = int(np.clip(total // 25, 2, 8))
-    cuts = np.searchsorted(deaths[order].cumsum(), np.arange(1, bands + 1) * total / bands)
-    tops = np.unique(score[order][cuts])
-    counts = np.zeros((len(tops), cause.max() + 1), dtype=np.int64)
-    np.add.at(counts, (np.searchsorted(tops, score), cause), deaths)
-    return counts
+    return {name: summary(terms) for name, terms in finite.items() if "gamma" in finite}

@@ -5,71 +5,57 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import polars as pl
 
-from runfit.analyses.frames import INTERVAL, Row, codes
-from runfit.analyses.obstacles.checks import FEWEST_DEATHS, cross_causes
-from runfit.analyses.obstacles.estimates import encounter_chances
-from runfit.arrays import Interval
+from runfit.analyses.obstacles.checks import FEWEST_DEATHS
+from runfit.arrays import Floats, Ints
 from runfit.inference.association import independence_test
-from runfit.inference.shares import Shares, dirichlet_shares, share_design_effects
+from runfit.inference.shares import dirichlet_shares, share_design_effects
 from runfit.ingest.cells import fold
 from runfit.labels import MISSING
 from runfit.results import Tables
 from runfit.tallies.scores import ScoreTallies, label_column, panel_of
+from runfit.verdicts import CLAIM_LEVEL, Status
 
 _PERMUTATIONS = 1_999
 
-INDEPENDENCE = {
-    "deaths": int,
-    "statistic": float,
-    "p_value": float,
-    "samples": int,
-    "status": str,
-    "reason": str,
-}
-ENCOUNTERS = {
-    "cause": str,
-    "deaths": int,
-    "frequency": float,
-    **INTERVAL,
-    **dict.fromkeys(("relative", "relative_lower", "relative_upper"), float),
-    "status": str,
-    "reason": str,
-}
+Row = tuple[object, ...]
 
 
 def independence(tallies: ScoreTallies, rng: np.random.Generator) -> list[Row]:
-    """The test that the cause of a death is independent of its score, on one death per player."""
-    if tallies.cause is None:
+    """The test that the cause of a death is independent of its score, on one run per player."""
+    if tallies.cause is None or tallies.lower_is_better:
         return []
-    deaths = _deaths(tallies)
-    if tallies.has_players and tallies.panel().players > 1:
-        sample = _sampled_deaths(tallies, tallies.cause)
-        deaths = (
-            sample[rng.permutation(sample.height)]
-            .unique("player", keep="first", maintain_order=True)
-            .with_columns(deaths=pl.lit(1, pl.Int64))
-        )
-    total = int(deaths["deaths"].sum())
-    if total < FEWEST_DEATHS:
-        whose = ", each of a different player" if tallies.has_players else ""
-        reason = f"it takes at least {FEWEST_DEATHS} deaths with a cause{whose}"
-        return [(total, None, None, None, "skipped", reason)]
-    cause = codes(deaths["cause"], deaths["cause"].unique().sort())
-    counts = cross_causes(deaths["score"].to_numpy(), cause, deaths["deaths"].to_numpy())
-    test = independence_test(counts, _PERMUTATIONS, rng)
+    counts = tallies.solo if tallies.overall(solo=True).n > 1 else tallies.counts
+    deaths = _deaths(counts, tallies.cause)
+    total, test = int(deaths["deaths"].sum()), None
+    if total >= FEWEST_DEATHS:
+        test = independence_test(_by_band_and_cause(deaths), _PERMUTATIONS, rng)
     if test is None:
-        return [(total, None, None, None, "skipped", "nearly all deaths share a cause or a score")]
-    return [(total, test.statistic, test.p_value, test.samples, "ok", None)]
+        reason = "too few players died at different scores of different causes"
+        return [(total, None, None, None, Status.SKIPPED, reason)]
+    return [(total, test.statistic, test.p_value, test.samples, Status.OK, None)]
+
+
+def _by_band_and_cause(rows: pl.DataFrame) -> Ints:
+    """The bands of scores hold equal shares of all the deaths."""
+    rows = rows.sort("score").select("score", pl.col("cause").rank("dense") - 1, "deaths")
+    score, cause, deaths = (column.to_numpy() for column in rows)
+    bands = int(np.clip(deaths.sum() // 25, 2, 8))
+    tops = np.unique(
+        score[deaths.cumsum().searchsorted(np.arange(1, bands + 1) * deaths.sum() / bands)]
+    )
+    counts = np.zeros((len(tops), cause.max() + 1), dtype=np.int64)
+    np.add.at(counts, (np.searchsorted(tops, score), cause), deaths)
+    return counts
 
 
 def encounters(
-    tallies: ScoreTallies, frequencies: Mapping[str, float], fitted: Tables, level: float
+    tallies: ScoreTallies, frequencies: Mapping[str, float], fitted: Tables
 ) -> Iterator[Row]:
     """Per obstacle, the chance of dying at one encounter, and its ratio to the average obstacle's.
 
     Frequencies that add up to less than 1 are shares, and leave the rest to other obstacles.
     """
-    died = dict(_deaths(tallies).group_by("cause").agg(pl.col("deaths").sum()).iter_rows())
+    died = dict(_deaths(tallies.counts, tallies.cause).drop("score").group_by("cause").sum().rows())
     if tallies.cause is None or not died:
         return
     spelling = {fold(cause): cause for cause in sorted(died)}
@@ -82,49 +68,43 @@ def encounters(
     counts = np.array([died.get(cause, 0) for cause in causes])
     share = np.array([given.get(cause, np.nan) for cause in causes])
 
-    sample = _sampled_deaths(tallies, tallies.cause)
-    category = codes(sample["cause"], pl.Series(causes))
+    label = pl.col(label_column(tallies.cause))
+    sample = tallies.sample.filter(~pl.col("censored"), ~pl.col("won"), label != MISSING)
+    category = sample.select(label.cast(pl.Enum(causes)).to_physical().cast(int)).to_numpy()[:, 0]
     shares = dirichlet_shares(
         counts, share_design_effects(panel_of(sample), category, len(causes))[0]
     )
     # Among hundreds of causes, the median share of one that never killed underflows.
-    ratios = Shares(
-        np.maximum(shares.estimate, 1e-100) / share, shares.lower / share, shares.upper / share
-    )
+    ratios = np.maximum([shares.estimate, shares.lower, shares.upper], 1e-100) / share
 
-    overall = (
-        fitted["obstacles"].filter(model="constant", quantity="death_chance").drop_nulls("estimate")
-    )
+    overall = fitted["obstacles"].filter(model="constant", quantity="death_chance")
     chances = np.full((3, len(causes)), np.nan)
-    status, reason = "undetermined", "the data do not determine the death chance per obstacle"
-    if overall.height:
-        chances = encounter_chances(Interval(*overall.select(*INTERVAL).row(0)), ratios)
+    status, reason = Status.UNDETERMINED, "the data do not determine the death chance per obstacle"
+    if overall["estimate"].count():
+        chances = _product(overall.select("estimate", "lower", "upper").to_numpy().T, ratios)
         status, reason = overall.select("status", "reason").row(0)
-    if (fitted["cause_independence"]["p_value"] <= level).any():
-        status, reason = "unreliable", "the mix of causes changes with the score"
+    if (fitted["cause_independence"]["p_value"] <= CLAIM_LEVEL).any():
+        status, reason = Status.UNRELIABLE, "the mix of causes changes with the score"
     elif np.isnan(share).any() and np.nansum(share) > 1 - 1e-9:
-        status, reason = "unreliable", "the frequencies leave out some causes of death"
+        status, reason = Status.UNRELIABLE, "the frequencies leave out some causes of death"
     elif (chances[1] > 1).any():
-        status, reason = (
-            "unreliable",
-            "an obstacle kills more often than the frequencies let it appear",
-        )
+        status, reason = Status.UNRELIABLE, "an obstacle kills more often than it appears"
 
     for at, cause in enumerate(causes):
-        relative = ratios.estimate[at], ratios.lower[at], ratios.upper[at]
-        verdict = (status, reason) if cause in given else ("skipped", "it has no frequency")
-        yield cause, counts[at], share[at], *np.minimum(chances[:, at], 1), *relative, *verdict
+        verdict = (status, reason) if cause in given else (Status.SKIPPED, "it has no frequency")
+        yield cause, counts[at], share[at], *chances[:, at].clip(max=1), *ratios[:, at], *verdict
 
 
-def _deaths(tallies: ScoreTallies) -> pl.DataFrame:
+def _product(first: Floats, second: Floats) -> Floats:
+    """Rows of estimates, lower and upper ends, from those of two independent factors."""
+    margins = np.hypot(np.log(first / first[0]), np.log(second / second[0]))
+    return first[0] * second[0] * np.exp(margins * [[0], [-1], [1]])
+
+
+def _deaths(counts: pl.DataFrame, cause: str | None) -> pl.DataFrame:
     """cause, score, deaths. A death without a cause says nothing about any obstacle."""
     return (
-        tallies.counts.filter(pl.col("grouping").eq_missing(tallies.cause))
+        counts.filter(pl.col("grouping").eq_missing(cause))
         .select("score", cause="group", deaths=pl.col("runs") - pl.col("censored") - pl.col("won"))
         .filter(pl.col("deaths") > 0, pl.col("cause") != MISSING)
     )
-
-
-def _sampled_deaths(tallies: ScoreTallies, cause: str) -> pl.DataFrame:
-    runs = tallies.sample.with_columns(cause=label_column(cause))
-    return runs.filter(~pl.col("censored"), ~pl.col("won"), pl.col("cause") != MISSING)

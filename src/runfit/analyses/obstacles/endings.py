@@ -8,6 +8,7 @@ from runfit.analyses.obstacles.mixture import Mixture, ending_at, reaching
 from runfit.analyses.obstacles.risk import Risk
 from runfit.arrays import Bools, Floats, Ints
 from runfit.families.likelihood import floor_of, log_between
+from runfit.inference.panel import Panel
 from runfit.inference.tally import Tally
 
 # Above this score, a rounding interval of a few units is lost in the digits of a survival chance.
@@ -80,13 +81,13 @@ class Endings:
         covered = np.concatenate([self.middles, self.reached]) - self.floor
         return max(float((self.runs * covered).sum()), 1.0)
 
-    def term_of(self, scores: Floats, survived: Bools) -> Ints:
+    def term_of(self, runs: Panel) -> Ints:
         """The term of the likelihood that stands for each of these runs."""
-        steps = np.rint(scores / self.step)
+        steps = np.rint(runs.score / self.step)
         death = np.searchsorted(self.beyond, steps, side="right").clip(max=len(self.deaths) - 1)
         survivor = np.searchsorted(self.reached, steps, side="right")
         survivor = survivor.clip(max=len(self.reached) - 1) + len(self.deaths)
-        return np.where(survived, survivor, death)
+        return np.where(runs.censored | runs.won, survivor, death)
 
     def pooled(self, kept: int) -> "Endings":
         """Fewer terms: the `kept` lowest death scores, where ripples are clearest, then pools."""

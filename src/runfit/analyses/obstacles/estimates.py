@@ -8,10 +8,9 @@ import numpy as np
 from runfit.analyses.obstacles.endings import Course
 from runfit.analyses.obstacles.risk import Risk
 from runfit.analyses.obstacles.search import Peak
-from runfit.arrays import Z_95, Floats, Interval
+from runfit.arrays import Z_95, Floats
 from runfit.inference.optimise import PROBE, probe
 from runfit.inference.panel import Panel
-from runfit.inference.shares import Shares
 
 # A peak within this much log-likelihood of the highest is a rival. A single smooth peak would need
 # 1.92. But chance favours one of many wrong peaks, and a spacing that only just clears a low bar
@@ -23,12 +22,12 @@ RIVAL_DROP = 7.0
 class Estimates:
     """Quantities in the units of the scores. Those that the data leave open are None."""
 
-    quantities: dict[str, Interval | None]
+    quantities: dict[str, tuple[float, ...] | None]
     rivals: list[Peak]  # the highest peak, and any that the data do not rule out
     design_effect: float  # of the spacing
 
 
-def estimate(best: Peak, peaks: list[Peak], panel: Panel | None) -> Estimates:
+def estimate(best: Peak, peaks: list[Peak], panel: Panel) -> Estimates:
     """`best` is the finished form of the first of `peaks`."""
     local = _Local(best, panel)
     effect = local.spacing_effect()
@@ -40,7 +39,7 @@ def estimate(best: Peak, peaks: list[Peak], panel: Panel | None) -> Estimates:
     nudges = PROBE * np.eye(len(centre))
     at_best = _scaled(centre, best)
     others = [at_best, *(_scaled(_coordinates(rival), rival) for rival in rivals[1:])]
-    quantities: dict[str, Interval | None] = {}
+    quantities: dict[str, tuple[float, ...] | None] = {}
     for name, value in at_best.items():
         slope = [(_scaled(centre + nudge, best)[name] - value) / PROBE for nudge in nudges]
         margin = Z_95 * local.standard_error(np.array(slope))
@@ -48,22 +47,8 @@ def estimate(best: Peak, peaks: list[Peak], panel: Panel | None) -> Estimates:
         ends = np.array([value, min(values) - margin, max(values) + margin])
         known = margin < 50 and not best.at_limit
         known &= determined or name not in ("spacing", "death_chance")
-        quantities[name] = Interval(*map(float, _unscaled(name, ends))) if known else None
+        quantities[name] = tuple(_unscaled(name, ends)) if known else None
     return Estimates(quantities, rivals, effect)
-
-
-def encounter_chances(death_chance: Interval, ratios: Shares) -> Floats:
-    """Estimates, lower and upper ends of a product of two independent estimates."""
-
-    def margin(end: float, ends: Floats) -> Floats:
-        with np.errstate(divide="ignore"):
-            return np.hypot(np.log(end / death_chance.estimate), np.log(ends / ratios.estimate))
-
-    below, above = (
-        margin(death_chance.lower, ratios.lower),
-        margin(death_chance.upper, ratios.upper),
-    )
-    return death_chance.estimate * ratios.estimate * np.exp([0 * above, -below, above])
 
 
 def _coordinates(peak: Peak) -> Floats:
@@ -101,7 +86,7 @@ def _unscaled(name: str, ends: Floats) -> Floats:
 class _Local:
     """The likelihood around a summit. Off a summit, the spacing is held where it is."""
 
-    def __init__(self, peak: Peak, panel: Panel | None) -> None:
+    def __init__(self, peak: Peak, panel: Panel) -> None:
         self.panel, endings = panel, peak.endings
         course = cache(lambda log_spacing: Course.of(endings, np.exp(log_spacing)))
         centre = _coordinates(peak)
@@ -126,22 +111,23 @@ class _Local:
             information = np.einsum("t,ti,tj->ij", self.runs, self.scores, self.scores)
         usable = np.isfinite(information).all() and np.linalg.cond(information) < 1e14
         self.covariance = np.linalg.inv(information) if usable else None
-        if panel is not None:
-            self.term = endings.term_of(panel.score, panel.censored | panel.won)
+        self.term = endings.term_of(panel)
 
     def standard_error(self, slope: Floats) -> float:
-        """For a quantity with this slope: the model's error, or the sandwich if that is wider."""
+        """For a quantity with this slope, by the delta method."""
         if self.covariance is None:
             return np.inf
         slope = slope[self.free] * self.probes
-        influence = (self.scores * (self.covariance @ slope)).sum(axis=1)
-        variance = max(slope @ self.covariance @ slope, (self.runs * influence**2).sum())
-        return float(np.sqrt(variance * self._effect(influence)))
+        return float(
+            np.sqrt(slope @ self.covariance @ slope * self._effect(self.covariance @ slope))
+        )
 
     def spacing_effect(self) -> float:
-        if self.covariance is None or not self.free[0]:
-            return 1.0
-        return self._effect((self.scores * self.covariance[0]).sum(axis=1))
+        return (
+            self._effect(self.covariance[0])
+            if self.covariance is not None and self.free[0]
+            else 1.0
+        )
 
-    def _effect(self, influence: Floats) -> float:
-        return 1.0 if self.panel is None else float(self.panel.design_effect(influence[self.term]))
+    def _effect(self, response: Floats) -> float:
+        return float(self.panel.design_effect((self.scores @ response)[self.term]))

@@ -1,4 +1,4 @@
-"""The obstacle process: which spacings fit, and how each model's risk compares with the data."""
+"""The obstacle process: how each model's risk compares with the data."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,17 +7,14 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from runfit.analyses.obstacles.views import MODEL_LABELS
-from runfit.formatting import number
-from runfit.report.style import BLUE, COLOURS, DASHES, GREY, INK, RED, Chart, canvas, ticks
+from runfit.analyses.obstacles.section import MODEL_LABELS
+from runfit.report.style import COLOURS, DASHES, GREY, INK, Chart, canvas, ticks
 from runfit.results import Results
 
 _FEWEST_STRETCHES = 3
 
 
 def charts(results: Results) -> Iterator[Chart]:
-    if "obstacles" not in results.tables or results.tables["obstacle_profile"].is_empty():
-        return
     risk = results.tables["obstacle_risk"]
     if risk.filter(model="observed").height >= _FEWEST_STRETCHES:
         yield Chart(
@@ -28,16 +25,6 @@ def charts(results: Results) -> Iterator[Chart]:
             "A model that describes the game passes through nearly all of the bars.",
             partial(_risk, risk, results),
         )
-    rejected = results.tables["obstacle_models"].filter(model="constant")["rejected"].item()
-    yield Chart(
-        "obstacle_profile",
-        "obstacles",
-        "Which spacing of obstacles fits best, if risk is constant",
-        "The profile likelihood: higher is better. Dots mark the peaks that the data do not rule "
-        "out. One sharp peak pins the spacing down; several, or a plateau, leave it open."
-        + (" These runs reject a constant risk, so any peak may mislead." if rejected else ""),
-        partial(_profile, results),
-    )
 
 
 def _risk(risk: pl.DataFrame, results: Results) -> Figure:
@@ -59,31 +46,4 @@ def _risk(risk: pl.DataFrame, results: Results) -> Figure:
     ticks(axes.xaxis)
     ticks(axes.yaxis)
     figure.legend(loc="outside upper center", ncols=2)
-    return figure
-
-
-def _profile(results: Results) -> Figure:
-    figure, (axes,) = canvas(3.2)
-    profile = results.tables["obstacle_profile"]
-    peaks = results.tables["obstacle_peaks"].filter(model="constant", plausible=True)
-    spacing, height = profile["spacing"].to_numpy(), profile["log_likelihood"].to_numpy()
-    height = height - height.max()
-    # Deep enough to show the plateau of narrow spacings, and every marked peak.
-    depth = max(-1.5 * height[0], 12.0, *(1.1 * peaks["drop"]))
-    axes.plot(spacing, np.maximum(height, -2 * depth), color=BLUE, lw=1.4)
-    axes.plot(peaks["spacing"], -peaks["drop"], "o", color=RED, ms=5, clip_on=False)
-    if peaks.height == 1 and peaks["lower"][0] is not None:
-        best = peaks["spacing"][0]
-        axes.annotate(number(best, 4), (best, 0), (6, 0), textcoords="offset points", va="center")
-    widest = spacing[height > -depth].max()
-    narrowest = min(max(spacing[0], widest / 60), *peaks["spacing"])
-    axes.set(
-        xscale="log",
-        xlim=(narrowest, 2 * max([widest, *peaks["spacing"]])),
-        ylim=(-depth, 0.08 * depth),
-    )
-    axes.set_xlabel("mean gap between obstacles" + (f" ({results.unit})" if results.unit else ""))
-    axes.set_ylabel("log-likelihood, from the best")
-    ticks(axes.xaxis, most=8)
-    ticks(axes.yaxis)
     return figure

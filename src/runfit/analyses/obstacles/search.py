@@ -11,6 +11,7 @@ from runfit.analyses.obstacles.risk import Risk
 from runfit.analyses.obstacles.screen import Screen, lock_on, screen, widest_spacing
 from runfit.arrays import Floats
 from runfit.inference.optimise import maximise
+from runfit.inference.panel import Panel
 from runfit.inference.tally import Tally
 
 # In steps. Here the scores are all but geometric, as they are at any narrower spacing.
@@ -19,6 +20,8 @@ NARROWEST = 0.25
 KEPT_SCORES = 1_200
 _LOG_STEEPEST_RAMP = np.log(10)
 _BOUND = 40.0
+# A start this far below the best log-likelihood gets only one round of climbing.
+_HOPELESS = 20.0
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,10 @@ class Peak:
         steep = np.abs(self.point[1:2]) > 3 * _LOG_STEEPEST_RAMP
         return bool(steep.any() or np.abs(self.point).max() >= _BOUND)
 
+    def terms_of(self, endings: Endings, runs: Panel) -> Floats:
+        """The log-likelihood of each of these runs, which are among the endings."""
+        return Course.of(endings, self.spacing).terms(self.risk)[endings.term_of(runs)]
+
     def log_reach(self, scores: Floats) -> Floats:
         """The log of the chance to reach each of these rising scores."""
         mixture = reaching(in_steps(scores, self.endings.step), self.spacing)
@@ -64,7 +71,8 @@ class Search:
 
 def search(tally: Tally, candidates: int = 10) -> Search:
     """Climb the exact likelihood from the screen's best `candidates`, on pooled endings."""
-    summits, rippled, limits, screens = [], [], [], {}
+    summits: list[Peak] = []
+    rippled, limits, screens = [], [], {}
     for step in possible_steps(tally):
         whole = Endings.of(tally, step)
         endings = whole.pooled(KEPT_SCORES)
@@ -78,11 +86,11 @@ def search(tally: Tally, candidates: int = 10) -> Search:
             if any(abs(np.log(spacing / start)) < stride for start in starts):
                 continue
             starts.append(spacing)
-            summit = climb(tune(endings, spacing), stride)
-            summits.append(summit)
-            rippled += [summit] if at in by_ripples else []
+            summit = _promising(tune(endings, spacing), stride, summits)
+            summits += summit
+            rippled += summit if at in by_ripples else []
         limits.append(tune(endings, NARROWEST))
-        summits.append(climb(tune(endings, 2.0), 0.3))
+        summits += _promising(tune(endings, 2.0), 0.3, summits)
     constant = _distinct([*summits, *limits])
 
     extended: list[Peak] = []
@@ -93,6 +101,15 @@ def search(tally: Tally, candidates: int = 10) -> Search:
             start = _restart(leader, peak.endings)
         extended.append(replace(tune(peak.endings, peak.spacing, start), width=peak.width))
     return Search(constant, _distinct(extended), screens)
+
+
+def _promising(start: Peak, stride: float, summits: list[Peak]) -> list[Peak]:
+    """The summit near `start`, unless there is none and it lies far below one already found."""
+    best = max((summit.log_likelihood for summit in summits), default=-np.inf)
+    if start.log_likelihood > best - _HOPELESS:
+        return [climb(start, stride)]
+    summit = climb(start, stride, rounds=1)
+    return [summit] if abs(np.log(summit.spacing / start.spacing)) < 1.5 * stride else []
 
 
 def finish(peak: Peak, tally: Tally) -> Peak:
@@ -121,7 +138,7 @@ def tune(endings: Endings, spacing: float, start: Floats | None = None) -> Peak:
     return Peak(endings, spacing, found.point, found.value, found.converged)
 
 
-def climb(peak: Peak, stride: float, *, hold_risk: bool = False) -> Peak:
+def climb(peak: Peak, stride: float, *, rounds: int = 12, hold_risk: bool = False) -> Peak:
     """The nearest summit of the profile likelihood, by parabolas in the log spacing."""
     widest, width = widest_spacing(peak.endings), None
 
@@ -132,7 +149,7 @@ def climb(peak: Peak, stride: float, *, hold_risk: bool = False) -> Peak:
             return replace(peak, spacing=spacing, log_likelihood=value)
         return tune(peak.endings, spacing, peak.point if len(peak.point) > 1 else None)
 
-    for _ in range(12):
+    for _ in range(rounds):
         left, right = moved(-stride), moved(stride)
         slope = (right.log_likelihood - left.log_likelihood) / (2 * stride)
         bend = (2 * peak.log_likelihood - left.log_likelihood - right.log_likelihood) / stride**2
@@ -149,7 +166,7 @@ def climb(peak: Peak, stride: float, *, hold_risk: bool = False) -> Peak:
     return replace(peak, width=width)
 
 
-def profile(found: Search, points: int = 110) -> list[Peak]:
+def profile(found: Search, points: int = 20) -> list[Peak]:
     """A constant risk's exact profile, by rising spacing, mostly where the screen finds it high."""
     endings = found.constant[0].endings
     screened = found.screens[endings.step]
@@ -157,7 +174,7 @@ def profile(found: Search, points: int = 110) -> list[Peak]:
     flanks = (summits[0].width or 0.0) * np.array([-10, -5, -2, 2, 5, 10])
     spacings = np.r_[
         screened.spacings[np.argsort(-screened.profile, kind="stable")[:points]],
-        np.geomspace(2 * NARROWEST, screened.spacings[-1], 16),
+        np.geomspace(2 * NARROWEST, screened.spacings[-1], 10),
         (summits[0].spacing * np.exp(flanks)).clip(NARROWEST, screened.spacings[-1]),
     ]
     others = np.setdiff1d(spacings, [peak.spacing for peak in summits])

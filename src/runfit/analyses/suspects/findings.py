@@ -15,8 +15,8 @@ def findings(results: Results) -> Iterator[Finding]:
     whose = f" by {counted(found['players'], 'player')}" if found["players"] and not one else ""
     scores = " to ".join(map(amount, sorted({found["nearest"], found["furthest"]})))
     text = (
-        f"{counted(found['runs'], 'run')}{whose} {'looks' if one else 'look'} suspect, at {scores}: "
-        f"the best of the others is {amount(found['best_other'])}. "
+        f"{counted(found['runs'], 'run')}{whose} {'looks' if one else 'look'} suspect, "
+        f"at {scores}: the best of the others is {amount(found['best_other'])}. "
         f"{'It is' if one else 'They are'} kept in the data, but left out of the headline figures."
     )
     chance = found["gap_chance"]

@@ -35,7 +35,9 @@ def sections(results: Results) -> Iterator[Section]:
     text, listings = f"The tail is not estimated: {first['reason']}.", []
     if first["estimate"] is not None:
         side = "below" if results.lower_is_better else "above"
-        text = f"It holds {counted(first['runs'], 'run')} {side} {results.amount(first['threshold'])}."
+        text = (
+            f"It holds {counted(first['runs'], 'run')} {side} {results.amount(first['threshold'])}."
+        )
         listings = [Listing("The generalized Pareto", "tail", rows, {"Fit's p": P_VALUE})]
     yield Section(
         id="tail",
