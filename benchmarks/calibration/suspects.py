@@ -1,11 +1,13 @@
-"""How often cheats are flagged, and honest players, in simulated games."""
+"""How often cheats are flagged, and honest players, and the coverage of the tail's shape."""
 
 import numpy as np
+import polars as pl
 
 from benchmarks.calibration import scenarios
 from benchmarks.calibration.families import dagum
 from benchmarks.calibration.populations import busy_players, summarise
 from benchmarks.calibration.reports import tally_of
+from runfit.analyses.suspects.outliers import fit_tail
 from runfit.analyses.suspects.screen import Ranking
 from runfit.arrays import stream
 
@@ -97,6 +99,13 @@ def flags(columns):
     return side * np.asarray(columns["score"]) > side * Ranking.of(tallies, side).fence()
 
 
+def tail_covered(rng, shape, runs):
+    """The top fifth of these scores is the tail, and all of them are generalized Pareto."""
+    scores = 1000 * np.expm1(shape * rng.exponential(size=5 * runs)) / shape
+    found = fit_tail(tally_of(scores), tail_threshold=np.quantile(scores, 0.8))["tail"]
+    return found.select(pl.lit(shape).is_between("lower", "upper").fill_null(False))[0, 0]
+
+
 def study(replicates, seed):
     accused, caught = "an honest run is flagged", "the cheats are flagged"
     targets, rows = {accused: (0, 0.05), caught: (0.95, 1)}, []
@@ -109,4 +118,9 @@ def study(replicates, seed):
         found = [(flags(columns), n) for columns, n in (draw(rng) for _ in range(replicates))]
         outcomes = [{caught: f[:n].mean() >= 0.9, accused: f[n:].any()} for f, n in found]
         rows += summarise(case, outcomes, targets)
+    covered = "the interval covers the shape"
+    for shape, runs in ((0.01, 100), (0.4, 100), (0.2, 500)):
+        rng = stream(seed, case := f"a tail of {runs} runs with shape {shape}")
+        outcomes = [{covered: tail_covered(rng, shape, runs)} for _ in range(3 * replicates)]
+        rows += summarise(case, outcomes, {covered: (0.92, 0.98)})
     return rows

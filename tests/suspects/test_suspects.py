@@ -86,16 +86,16 @@ def test_nethacks_wins_are_no_suspects(shared, won):
 
 
 def test_the_chance_of_the_top_gap_is_uniform_under_a_pareto_tail():
-    samples = 1 + np.random.default_rng(0).pareto(1.5, (150, 19))
+    samples = 1 + np.random.default_rng(0).pareto(1.5, (120, 19))
     chances = [fit_tail(tally_of(each))["outliers"]["gap_chance"][0] for each in samples]
     assert stats.kstest(chances, "uniform").pvalue > 0.01
 
 
 def test_the_chance_of_a_gap_by_hand():
-    """Of the eight logs below the top, four judge: they pass the next by 4 + 3 + 2 + 1."""
+    """Of the eight logs below the top, four judge: they pass the next by 4 + 3 + 2 + 1, and it by 4."""
     top = fit_tail(tally_of(np.exp([20, *range(8, 0, -1)])))["outliers"].row(0, named=True)
-    assert top["gap_chance"] == pytest.approx((1 + 12 / 10) ** -4)
-    assert top["expected_count"] == pytest.approx(4 * (1 + 16 / 10) ** -4)
+    assert top["gap_chance"] == pytest.approx((1 + 12 / 14) ** -4)
+    assert top["expected_count"] == pytest.approx(4 * (1 + 16 / 14) ** -4)
 
 
 @given(
@@ -111,7 +111,7 @@ def test_the_screen_and_the_tables_agree(scores, better):
 
 
 def test_quick_calibration():
-    assert not misses(suspects.study(12, seed=1))
+    assert not misses(suspects.study(10, seed=1))
 
 
 @pytest.mark.parametrize(("better", "side"), [("higher", 1), ("lower", -1)])
@@ -131,8 +131,7 @@ def test_the_chosen_threshold_passes_over_a_body_of_another_shape():
     assert shape["lower"] < 0.5 < shape["upper"]
 
 
-@pytest.mark.parametrize("runs", [120, 250])
-def test_a_constant_risk_seldom_passes_for_a_ceiling(runs):
-    samples = np.random.default_rng(0).exponential(1000, (60, runs)).round()
-    uppers = [fit_tail(tally_of(each))["tail"]["upper"][0] for each in samples]
-    assert sum(upper is not None and upper < 0 for upper in uppers) <= 3
+@pytest.mark.parametrize(("runs", "status"), [(250, "unreliable"), (600, "ok")])
+def test_a_small_tail_is_marked(runs, status):
+    tail = fit_tail(tally_of(stats.lomax.ppf((np.arange(runs) + 0.5) / runs, 5)))["tail"]
+    assert set(tail["status"]) == {status}

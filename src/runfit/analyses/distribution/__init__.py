@@ -35,9 +35,10 @@ PERCENTILES = Table(
 )
 DISTRIBUTION_RUNS = Table(
     "distribution_runs",
-    "What the families were fitted to. The `won` runs and those `set_aside` as suspect or idle "
-    "are not among its `runs`.",
-    columns(runs=int, censored=int, won=int, min_score=float, resolution=float, set_aside=int),
+    "What the families were fitted to. Not among its `runs` are the `won`, those `set_aside` as "
+    "suspect or idle, and races `abandoned` before the best time.",
+    columns(runs=int, censored=int, won=int, min_score=float, resolution=float)
+    | columns(set_aside=int, abandoned=int),
 )
 SCORE_VALUES = Table(
     "score_values",
@@ -47,8 +48,8 @@ SCORE_VALUES = Table(
 )
 DISTRIBUTION_BINS = Table(
     "distribution_bins",
-    "The histogram. `ended`, `censored` and `won` count runs; `recorded` is those not won, with the "
-    "censored shared out among higher scores; the other models are what each family expects. The "
+    "The histogram. `ended`, `censored` and `won` count runs; `recorded` is those not won, with "
+    "the censored shared out among higher scores; the others are what each family expects. The "
     "last bin may be wider than the rest.",
     columns(model=str, lower=float, upper=float, runs=float, log_scale=bool),
 )

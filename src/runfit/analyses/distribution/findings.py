@@ -36,7 +36,7 @@ def findings(results: Results) -> Iterator[Finding]:
     opening = "As recorded, " if runs["censored"] or runs["min_score"] else ""
     verb, beyond = "reaches", ""
     if results.lower_is_better:
-        opening = "Of those that finish, " if runs["censored"] else opening
+        opening = "Of those that finish, " if runs["censored"] + runs["abandoned"] else opening
         verb, beyond = "takes" if results.score_form is CLOCK else "scores", " or less"
     clauses = [f"{name} {verb} {mark['amount']}" for name, mark in marks.items()]
     text = opening + ", and ".join(clauses) + beyond * (len(marks) > 1) + "."

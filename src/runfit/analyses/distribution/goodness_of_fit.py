@@ -59,8 +59,8 @@ def fitted_runs(tally: Tally, lower_is_better: bool) -> Tally:
 def check_family(
     name: str, grouping: str, group: str, tally: Tally, samples: int, seed: int
 ) -> FitTest | NoFit:
-    if tally.n < _FEWEST_RUNS:
-        return NoFit(Status.SKIPPED, f"fewer than {_FEWEST_RUNS} independent runs")
+    if tally.n - tally.censored.sum() < _FEWEST_RUNS:
+        return NoFit(Status.SKIPPED, f"fewer than {_FEWEST_RUNS} independent final scores")
     if not isinstance(fit := fit_family(FAMILIES[name], tally), Fit):
         return fit
     rng = stream(seed, "fit test", name, grouping, group)

@@ -65,7 +65,8 @@ def rank_families(
         percentiles += _percentiles(name, levels, ends, status, Status.BEYOND_HIGHEST)
 
     counts = (tally.n, tally.censored.sum(), overall.won.sum())
-    sample = (*counts, tally.min_score, tally.resolution, every - overall.n)
+    absent = (every - overall.n, overall.censored.sum() - tally.censored.sum())
+    sample = (*counts, tally.min_score, tally.resolution, *absent)
     rows = {
         tables.FAMILIES: _ranking(fits, attempts),
         tables.FAMILY_PARAMETERS: parameters,

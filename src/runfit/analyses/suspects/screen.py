@@ -93,6 +93,7 @@ class Ranking:
         # Rounding hides up to a step of each player's lead.
         hidden = step / (self.bests[last] + step / 2) if step else 0.0
         total = sums[first + judges] - sums[first] + judges * (hidden - merits[last])
+        total += merits[np.minimum(first, last)] - merits[last]  # the one judged got this far too
         players = np.where(judges >= _FEWEST_JUDGES, judges, np.nan)
         return ParetoTails(self.bests[last], players, np.maximum(total, 1e-9))
 

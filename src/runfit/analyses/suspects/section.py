@@ -31,14 +31,16 @@ def sections(results: Results) -> Iterator[Section]:
         )
     tail = results.tables["tail"]
     first = tail.row(0, named=True)
-    rows = tail.select(Parameter="quantity", Estimate=ranged(), **{"Fit's p": "p_value"})
+    rows = tail.select(Parameter="quantity", Estimate=ranged(), Status="status", p="p_value")
     text, listings = f"The tail is not estimated: {first['reason']}.", []
     if first["estimate"] is not None:
         side = "below" if results.lower_is_better else "above"
         text = (
             f"It holds {counted(first['runs'], 'run')} {side} {results.amount(first['threshold'])}."
         )
-        listings = [Listing("The generalized Pareto", "tail", rows, {"Fit's p": P_VALUE})]
+        listings = [
+            Listing("The generalized Pareto, and its test of fit", "tail", rows, {"p": P_VALUE})
+        ]
     yield Section(
         id="tail",
         title="The tail of the best scores",

@@ -19,6 +19,8 @@ from runfit.tallies.scores import ScoreTallies
 from runfit.verdicts import Status
 
 _FEWEST_RUNS = 20
+# In a smaller tail the fitted shape runs low, and its interval with it.
+_ENOUGH_RUNS = 100
 # A tail is accepted when Anderson-Darling gives more than this.
 _PLAUSIBLE = 0.1
 _WIDEST_SHARE = 0.2
@@ -66,16 +68,18 @@ def tail_of(
 
     excess, origin = _excess(tally, start)
     fit, ends = _fit(excess), np.full((2, 3), np.nan)
-    reason = fit.reason
+    status, reason = fit.status, fit.reason
     if isinstance(fit, Fit) and fit.status == Status.OK:
         panel = tallies.panel()
         panel = panel.take(~panel.won & ~(panel.censored & tallies.lower_is_better))
         found = parameter_intervals(fit, replace(panel, score=pivot + side * panel.score - origin))
         ends = np.array([found["shape_plus_one"] - 1, found["scale"]])
+        if excess.n < _ENOUGH_RUNS:
+            status, reason = Status.UNRELIABLE, f"fewer than {_ENOUGH_RUNS} runs are in the tail"
     elif isinstance(fit, Fit):
         reason = "the scores cannot be told from ones that stop at a limit"
     tested = (test.p_values[1], test.samples) if isinstance(test, FitTest) else (None, None)
-    shared = (side * (start - pivot), excess.n, *tested, fit.status, reason)
+    shared = (side * (start - pivot), excess.n, *tested, status, reason)
     return TAIL.from_rows((name, *ends[at], *shared) for at, name in enumerate(_QUANTITIES))
 
 
