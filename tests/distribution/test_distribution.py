@@ -11,8 +11,8 @@ from benchmarks.calibration.suspects import time_trial
 from runfit.analyses.distribution.figures import charts
 from runfit.analyses.distribution.ranking import rank_families
 from runfit.analyses.distribution.section import sections
-from runfit.analyses.running import draw_conclusions
 from runfit.families.catalogue import FAMILIES
+from runfit.formatting import CLOCK
 from runfit.inference.survival import product_limits
 from runfit.results import Results
 from runfit.tallies import cells
@@ -178,13 +178,12 @@ def test_a_wild_score_decides_neither_family_nor_axis_nor_headline():
     assert "suspect or idle: 1 run" in evidence_of(Results(cheated))["scores"]
 
 
-def test_a_time_trial_turns_round_and_ignores_idle_and_unfinished_laps():
+def test_a_time_trial_turns_round_and_ignores_idle_and_unfinished_laps(monkeypatch):
+    monkeypatch.setattr(Results, "score_form", CLOCK)
     laps = time_trial(rng())
     laps["score"][3:103], unfinished = 0, np.isin(np.arange(3200), np.arange(3, 103))
     results = results_of(tally_of(**laps, censored=unfinished), "distribution")
     tables, real = results.tables, np.sort(laps["score"][103:])
-    tables["ingest"] = pl.DataFrame({"clock_times": [3200]})
-    tables["findings"] = draw_conclusions(results)
     recorded = tables["percentiles"].filter(model="recorded")
     assert recorded["percentile"].to_list() == [50, 10, 1, 0.1]
     expected = np.quantile(real, [0.5, 0.1, 0.01, 0.001], method="inverted_cdf")

@@ -92,7 +92,7 @@ def test_the_chance_of_the_top_gap_is_uniform_under_a_pareto_tail():
 
 
 def test_the_chance_of_a_gap_by_hand():
-    """Of the eight logs below the top, four judge: they pass the next by 4 + 3 + 2 + 1, and it by 4."""
+    """Four of the eight lower logs judge. They pass the next by 4, 3, 2 and 1; the top by 4."""
     top = fit_tail(tally_of(np.exp([20, *range(8, 0, -1)])))["outliers"].row(0, named=True)
     assert top["gap_chance"] == pytest.approx((1 + 12 / 14) ** -4)
     assert top["expected_count"] == pytest.approx(4 * (1 + 16 / 14) ** -4)

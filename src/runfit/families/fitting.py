@@ -156,4 +156,5 @@ def fit_family(family: Family, tally: Tally) -> Fit | NoFit:
         return NoFit(Status.FAILED, "the search for the best fit did not settle")
     flat = np.linalg.eigvalsh(curvature)[0] < _FLAT
     at_limit = flat or not found.converged or np.abs(point).max() >= BOUND
-    return Fit(model, likelihood, point, value, None if at_limit else np.linalg.inv(curvature))
+    covariance = None if at_limit else np.linalg.inv(curvature).astype(float)
+    return Fit(model, likelihood, point, value, covariance)

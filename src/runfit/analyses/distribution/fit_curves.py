@@ -48,7 +48,8 @@ def bin_edges(tally: Tally) -> tuple[Floats, bool]:
 
 def binned(tally: Tally, runs: Floats | Ints, edges: Floats) -> Floats:
     """The sum in each bin of `runs`, which are given per value."""
-    return np.bincount(edges[1:-1].searchsorted(tally.values, "right"), runs, len(edges) - 1)
+    place = edges[1:-1].searchsorted(tally.values, "right")
+    return np.bincount(place, runs, len(edges) - 1).astype(float)
 
 
 def points(tally: Tally) -> Points:

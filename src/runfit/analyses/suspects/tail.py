@@ -57,8 +57,8 @@ def tail_of(
         for each in (tallies.overall(), tallies.independent(ALL)[ALL])
     )
     if tally.has_few_values or not independent.n:
-        reason = "there are too few different scores to have a tail"
-        return TAIL.from_rows((name, *[None] * 7, Status.SKIPPED, reason) for name in _QUANTITIES)
+        skipped = (Status.SKIPPED, "there are too few different scores to have a tail")
+        return TAIL.from_rows((name, *[None] * 7, *skipped) for name in _QUANTITIES)
     # Where lower is better, scores are measured down from the highest.
     pivot, side = (tally.values[-1] + tally.resolution, -1) if tallies.lower_is_better else (0, 1)
     if side < 0:
