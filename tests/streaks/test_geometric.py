@@ -4,7 +4,7 @@ import pytest
 from streak_support import arrangements, attempts_of, streaks_of
 
 from examples.simulated.make_shots import list_streaks, simulate_attempts
-from runfit.analyses.streaks import geometric_test as geometric
+from runfit.analyses.streaks import geometric
 from runfit.analyses.streaks.geometric import check_geometric
 
 

@@ -37,7 +37,7 @@ def test_order_sorts_attempts_and_ties_keep_file_order():
 def test_blank_labels_and_a_player_called_all(kind):
     player = pl.Series(["zoe", None, "all", "all (player)"], dtype=kind)
     tallies = attempts_of("1011", player=player, session=pl.Series([None] * 4, dtype=kind))
-    assert tallies.labels == ["(missing)", "all (player)'", "all (player)", "zoe", "all"]
+    assert tallies.labels.to_list() == ["(missing)", "all (player)'", "all (player)", "zoe", "all"]
     assert tallies.column("hits").tolist() == [0, 1, 1, 1, 3]
 
 

@@ -18,7 +18,7 @@ _STIRLING_FROM = 1_000
 
 def log_falling(top: ArrayLike, count: ArrayLike) -> Floats:
     """log of top × (top − 1) × ... with `count` factors; −∞ where they would reach zero."""
-    high, factors = np.broadcast_arrays(np.add(top, 1.0), count)
+    high, factors = np.add(top, 1.0), np.asarray(count)
     possible = high > factors
     high, factors = np.where(possible, high, 1), np.where(possible, factors, 0)
     low = high - factors

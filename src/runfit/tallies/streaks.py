@@ -94,9 +94,9 @@ class StreakTallies:
         return 0 if self.zeros_recorded else 1
 
     @property
-    def labels(self) -> list[str]:
+    def labels(self) -> pl.Series:
         """The players and then, where the data name them, the row that pools them."""
-        return self.players["player"].to_list() + [ALL] * self.has_players
+        return self.players["player"].extend_constant(ALL, int(self.has_players))
 
     def column(self, name: str) -> Ints:
         """A count for each of `labels`."""

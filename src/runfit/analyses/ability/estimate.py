@@ -18,15 +18,11 @@ from runfit.tallies.streaks import StreakTallies
 def estimate_ability(tallies: StreakTallies, *, prior: Sequence[float] = (1, 1)) -> Tables:
     """`ability`, `ability_spread`, `streak_information` and `streak_recording`."""
     hits, misses = tallies.column("hits"), tallies.column("misses")
-    separate, players, labels = (
-        Betas.after(hits, misses, prior),
-        tallies.players.height,
-        tallies.labels,
-    )
+    separate, players = Betas.after(hits, misses, prior), tallies.players.height
 
     def rows(model: str, posterior: Betas, best: Floats) -> pl.DataFrame:
         best = np.append(best, np.full(len(hits) - len(best), np.nan))
-        named = {"model": model, "player": labels, "probability_best": best}
+        named = {"model": model, "player": tallies.labels, "probability_best": best}
         return pl.DataFrame(named | posterior.columns() | {"hits": hits, "misses": misses})
 
     spread = []
@@ -39,12 +35,9 @@ def estimate_ability(tallies: StreakTallies, *, prior: Sequence[float] = (1, 1))
     else:
         own = hits[:players], misses[:players]
         fit = fit_hierarchy(*own, (prior[0], prior[1]))
-        pooled = Betas(
-            np.append(fit.players.alpha, fit.mean.alpha), np.append(fit.players.beta, fit.mean.beta)
-        )
         models = [
             rows("separate", separate, Betas.after(*own, prior).probability_best()),
-            rows("pooled", pooled, fit.probability_best),
+            rows("pooled", Betas.joined([fit.players, fit.mean]), fit.probability_best),
         ]
         spread.append(astuple(fit.sd))
     return {

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betainc, expit, gammaln, ndtri
 
-from runfit.analyses.ability.posterior import Betas
+from runfit.analyses.ability.posterior import Betas, batches
 from runfit.arrays import LEVELS, Z_95, Floats, Interval, Ints
 from runfit.inference.compositions import distinct_pairs
 
@@ -36,10 +36,15 @@ def fit_hierarchy(hits: Ints, misses: Ints, prior: tuple[float, float]) -> Hiera
     alpha, beta = mean * size, expit(-logit) * size
 
     own_hits, own_misses, kind = distinct_pairs(hits, misses)
-    mixtures = alpha + own_hits[:, None], beta + own_misses[:, None], weight
-    players = _matched(*mixtures)
+    parts = [
+        _matched(alpha + own_hits[at, None], beta + own_misses[at, None], weight)
+        for at in batches(len(own_hits))
+    ]
+    players = Betas.joined(parts)
     if len(own_hits) <= _FEW_RECORDS:
-        players = _fitted_to_tails(players, *mixtures)
+        players = _fitted_to_tails(
+            players, alpha + own_hits[:, None], beta + own_misses[:, None], weight
+        )
     # Players share the population, so they are independent only once it is given.
     count = int(np.clip(_BEST_WORK // len(own_hits), 3, 24))
     chosen = np.searchsorted(np.cumsum(weight), (np.arange(count) + 0.5) / count)

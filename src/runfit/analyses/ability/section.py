@@ -33,8 +33,9 @@ def sections(results: Results) -> Iterator[Section]:
     total = pl.DataFrame([everyone]).select(**columns)
     listings = [Listing("All attempts", "ability_overall", total, _FORMS)]
     if players.height:
-        spread = POINTS.ranged(*results.tables["ability_spread"].row(0), unit="percentage points")
-        paragraphs.append(f"Luck aside, a player is typically {spread} from the average.")
+        spread = results.tables["ability_spread"].row(0, named=True)
+        typical = POINTS.ranged(**spread, unit="percentage points")
+        paragraphs.append(f"Luck aside, a player is typically {typical} from the average.")
         best = {"Chance to be best": pl.col("probability_best").round(4).clip(0, 0.9999)}
         rows = players.select(Player="player", **columns, **best)
         listings.append(Listing("Players, the best first", "ability_ranking", rows, _FORMS))

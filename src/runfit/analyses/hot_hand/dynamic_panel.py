@@ -57,7 +57,7 @@ def fit_panel(attempts: Attempts, k: int) -> PanelFit | str:
 
     moments = np.array([history @ each for each in instruments])
     rarest = min(np.count_nonzero(hits[-1] == end) for end in (0, k))
-    if rarest < _FEWEST or np.linalg.eigvalsh(moments + moments.T)[0] < 1:
+    if rarest < _FEWEST or np.linalg.svd(moments, compute_uv=False)[-1] < 1:
         return "too few attempts follow both hits and misses"
     slopes = np.linalg.solve(moments, [each @ made for each in instruments])
     weight = sum(map(np.multiply, np.linalg.solve(moments.T, contrast), instruments))

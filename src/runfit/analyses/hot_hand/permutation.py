@@ -40,7 +40,7 @@ def compare_with_shuffles(
     hits, misses = (
         np.add.reduceat(each, sessions.starts) for each in (sessions.hits, sessions.misses)
     )
-    attempts, pending = hits + misses, exists.any(axis=1)
+    attempts, pending = hits + misses, exists.sum(axis=1) > 0
     short = (np.bincount(sessions.player) == 1) & (attempts <= exact.MOST_ATTEMPTS)
 
     for players in _affordable(np.flatnonzero(short & pending), hits, misses):

@@ -60,7 +60,7 @@ def judge_longest(
     if tallies.has_players:
         record = judged(everyone, longest.max(keepdims=True))
         rows = pl.concat([rows, record.with_columns(p_holm=_NOTHING)])
-    rows = rows.with_columns(player=pl.Series(tallies.labels)).with_columns(
+    rows = rows.with_columns(player=tallies.labels).with_columns(
         p_adjusted=pl.when(player=ALL).then((pl.col("p_value") * TESTS).clip(0, 1))
     )
     tables = {LONGEST: rows}

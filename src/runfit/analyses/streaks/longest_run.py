@@ -16,16 +16,15 @@ from runfit.inference.compositions import distinct_pairs, log_choose, log_reach
 _CERTAIN = 13.0
 
 
-def _any_of(log_term: Callable[[int, Ints], Floats], size: int) -> Floats:
+def _any_of(log_term: Callable[[Ints, Ints], Floats], size: int) -> Floats:
     """The chance of any event, from the log of the expected number of sets of j events."""
-    first = np.exp(log_term(1, np.arange(size)))
+    first = np.exp(log_term(np.array([1]), np.arange(size)))
     total = np.where(first > _CERTAIN, 1.0, first)
-    active, j = np.flatnonzero((first > 0) & (first <= _CERTAIN)), 1
+    active, j = np.flatnonzero((first > 0) & (first <= _CERTAIN)), np.arange(2, 6)
     while len(active):
-        j += 1
-        term = np.exp(log_term(j, active))
-        total[active] += term if j % 2 else -term
-        active = active[term > 1e-14 * first[active]]
+        terms = np.exp(log_term(j[:, None], active))
+        total[active] -= (-1.0) ** j @ terms
+        active, j = active[terms[-1] > 1e-14 * first[active]], j + len(j)
     return total.clip(0, 1)
 
 
@@ -34,7 +33,7 @@ def chance_of_streak(length: ArrayLike, attempts: int, chance: ArrayLike) -> Flo
     shape = np.broadcast_shapes(np.shape(length), np.shape(chance))
     lengths, chances = (np.broadcast_to(each, shape).ravel() for each in (length, chance))
 
-    def log_term(j: int, at: Ints) -> Floats:
+    def log_term(j: Ints, at: Ints) -> Floats:
         hit, others = chances[at], attempts - j * lengths[at]
         # Each streak follows a miss, unless it opens the sequence.
         opening = log_choose(others, j - 1) + xlog1py(j - 1, -hit)
@@ -78,7 +77,7 @@ class Records:
         kind, level, case = distinct_pairs(kind, level[owner])
         streaks, excess = streaks[kind], excess[kind]
 
-        def log_term(j: int, at: Ints) -> Floats:
+        def log_term(j: Ints, at: Ints) -> Floats:
             return log_choose(streaks[at], j) + log_reach(streaks[at], excess[at], j * level[at])
 
         each = np.where(level * streaks < excess + streaks, 1.0, _any_of(log_term, len(kind)))

@@ -95,7 +95,7 @@ def _level_follows_result(attempts: Attempts) -> bool:
         return False
     made = demeaned(attempts.made[goes_on], level)
     moves = (demeaned(each, level) for each in (step, step != 0))
-    return any(_exceeds((made @ move) ** 2, made.var() * (move @ move)) for move in moves)
+    return any(_exceeds((made @ x).item() ** 2, made.var() * (x @ x).item()) for x in moves)
 
 
 def find_rival(attempts: Attempts) -> str | None:
@@ -114,7 +114,7 @@ def find_rival(attempts: Attempts) -> str | None:
         weight = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0)
         pair = np.unique(attempts.session * len(scale) + cell, return_inverse=True)[1]
         free = 1 - np.bincount(pair)[pair] / size[attempts.session]
-        statistic = np.bincount(cell, residual) ** 2 @ weight
+        statistic = float(np.bincount(cell, residual) ** 2 @ weight)
         return _exceeds(statistic, inflation, (variance * free) @ weight[cell], least)
 
     # A true hot hand makes every sum over neighbours vary more, as in a first-order chain.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from runfit.formatting import P_VALUE, PERCENT, counted, number, p_value
+from runfit.formatting import P_VALUE, PERCENT, Form, counted, number, p_value
 from runfit.labels import ALL
 from runfit.report.parts import Listing, Question, Section, ranged
 from runfit.results import Results
@@ -64,7 +64,7 @@ def _players(players: pl.DataFrame, forecast: pl.DataFrame) -> Listing:
     rows = players.select(
         Player="player", Longest="longest", **{"By luck": ranged(), p: pl.col("p_holm")}
     )
-    forms = {p: P_VALUE}
+    forms: dict[str, Form] = {p: P_VALUE}
     if forecast.height:
         ahead = (
             f"Estimated chance of {forecast['length'][0]:,} in a row in {forecast['attempts'][0]:,}"
