@@ -13,6 +13,7 @@ Bools = NDArray[np.bool_]
 # The probabilities behind `estimate`, `lower` and `upper`, in that order.
 LEVELS = np.array([0.5, 0.025, 0.975])
 Z_95 = 1.959963984540054
+DEVIATES = np.array([0, -Z_95, Z_95])  # the normal quantiles at LEVELS
 
 
 @dataclass(frozen=True)

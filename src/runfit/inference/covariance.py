@@ -25,15 +25,19 @@ class MeanVariance:
     cluster_size: Floats  # the runs of a run's player, on average over the runs
 
     @property
+    def ratio(self) -> Floats:
+        """Kish's design effect as estimated; 1 for a statistic that never varies."""
+        varies = self.independent > 0
+        return np.where(varies, self.by_player / np.where(varies, self.independent, 1), 1)
+
+    @property
     def design_effect(self) -> Floats:
         """The factor on the independent-runs variance with which a 95% interval holds.
 
         It is at least 1, and allows for few players as Korn and Graubard (1998) do.
         """
-        varies = self.independent > 0
-        ratio = np.where(varies, self.by_player / np.where(varies, self.independent, 1), 1)
         few = stdtrit(self.freedom, 0.975) / stdtrit(self.runs - 1, 0.975)
-        return np.maximum(ratio, 1) * few**2
+        return np.maximum(self.ratio, 1) * few**2
 
 
 def variance_of_means(

@@ -4,10 +4,30 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from runfit.arrays import Z_95, Bools, Floats, Ints
 from runfit.inference.covariance import variance_of_means
+
+
+# A group's own variance by player is relied on from this many degrees of freedom, the standard of
+# the US National Center for Health Statistics (Parker and others, 2017).
+_ENOUGH_FREEDOM = 8
+
+
+@dataclass(frozen=True)
+class Design:
+    """What repeat players do to some statistics of each group: groups × statistics."""
+
+    effect: Floats  # on the independent-runs variance, with Student's allowance for few players
+    freedom: Floats  # behind that allowance
+    shared: Floats  # per statistic: the covariance of two groups, over that variance for all runs
+    one_player: Bools  # per group: whether one of several players made all its runs
+
+
+def student_p_value(z: Floats, freedom: Floats) -> Floats:
+    """Two-sided, for a deviate whose error was widened so that 1.96 marks Student's 95% point."""
+    return 2 * stdtr(freedom, -np.abs(z) * stdtrit(freedom, 0.975) / Z_95)
 
 
 @dataclass(frozen=True)
@@ -101,6 +121,40 @@ class Panel:
             influence.reshape(n, -1), self.player, pair_weight=self.pair_weight
         )
         return found.design_effect.reshape(shape)
+
+    def design_by_group(self, influence: Floats, group: Ints, groups: int) -> Design:
+        """For `influence` as runs × statistics, in groups that are numbered from 0.
+
+        A small group can hide how alike a player's runs are. So its design effect is at least
+        Kish's synthetic one: the correlation within all groups, applied to its own repeats.
+        """
+        ones = np.ones((groups, influence.shape[1]))
+        if not self.has_repeats:
+            return Design(ones, np.inf * ones, 0 * ones[0], np.zeros(groups, dtype=bool))
+        each = variance_of_means(influence, self.player, group, groups, self.pair_weight)
+        sums = np.transpose([np.bincount(group, column, groups) for column in influence.T])
+        centred = influence - (sums / np.maximum(each.runs, 1))[group]
+        whole = variance_of_means(centred, self.player, pair_weight=self.pair_weight)
+        allowance = whole.design_effect / np.maximum(whole.ratio, 1)
+
+        weight = each.runs * (each.by_player > 0)
+        own, repeats = np.nan_to_num(each.ratio, nan=1.0), each.cluster_size - 1
+        pairs = (weight * repeats).sum(axis=0)
+        correlation = (weight * (own - 1)).sum(axis=0) / np.where(pairs > 0, pairs, np.inf)
+        repeats = np.where(each.runs > 0, repeats, whole.cluster_size - 1)
+        synthetic = 1 + repeats * np.clip(correlation, 0, 1)
+
+        direct = each.freedom >= _ENOUGH_FREEDOM
+        own = np.maximum(own, synthetic)
+        effect = np.maximum(own * allowance, np.where(direct, each.design_effect, 1))
+        share = each.runs / len(group)
+        across = np.maximum(whole.ratio - (share * own).sum(axis=0), 0) * allowance
+        return Design(
+            effect,
+            np.where(direct, np.minimum(each.freedom, whole.freedom), whole.freedom),
+            across[0] / (1 - (share**2).sum() or np.inf),
+            each.players[:, 0] == 1,
+        )
 
     def clustering(self, influence: Floats) -> Clustering:
         """`design_effect` in two parts, for tests that look further out than a 95% interval."""

@@ -6,7 +6,9 @@ import numpy as np
 from scipy.special import betaincinv
 
 from runfit.arrays import LEVELS, Floats, Ints
-from runfit.inference.panel import Clustering, Panel
+from runfit.inference.panel import Design, Panel
+
+_MOST_MEASURED = 20  # categories, which bounds the time
 
 
 @dataclass(frozen=True)
@@ -61,53 +63,27 @@ def expected_design_effects(panel: Panel, correlation: Floats, group: Ints, grou
     return 1 + np.outer(mates / np.maximum(np.bincount(group, minlength=groups), 1), correlation)
 
 
+def share_design(
+    panel: Panel, category: Ints, categories: int, group: Ints | None = None, groups: int = 1
+) -> Design:
+    """Of each category's share in each group. Both are numbered from 0, for the panel's runs.
+
+    Past the most common categories, the others take their mean design effect.
+    """
+    counts = np.bincount(category, minlength=categories)[:categories]
+    measured = np.argsort(-counts, kind="stable")[:_MOST_MEASURED]
+    group = np.zeros_like(category) if group is None else group
+    design = panel.design_by_group((measured[:, None] == category).T.astype(float), group, groups)
+
+    def extended(known: Floats) -> Floats:
+        every = np.repeat(known.mean(axis=-1, keepdims=True), categories, axis=-1)
+        every[..., measured] = known
+        return every
+
+    return Design(*map(extended, (design.effect, design.freedom, design.shared)), design.one_player)
+
+
 def share_design_effects(
     panel: Panel, category: Ints, categories: int, group: Ints | None = None, groups: int = 1
 ) -> Floats:
-    """`Panel.design_effect` of each category's share within each group: groups × categories.
-
-    `category` and `group` number the panel's runs from 0. For a share the sums over pairs of runs
-    need only the counts that are not zero, so hundreds of categories cost no more than one.
-    """
-    group = np.zeros_like(category) if group is None else group
-    members, first, member, runs = np.unique(
-        panel.player * groups + group, return_index=True, return_inverse=True, return_counts=True
-    )
-    if len(members) == len(category):
-        return np.ones((groups, categories))
-    home, weight = group[first], panel.pair_weight[first]
-    cells, counts = np.unique(member * categories + category, return_counts=True)
-    owner, kind = np.divmod(cells, categories)
-
-    def per_group(values: Floats | Ints) -> Floats:
-        return np.bincount(home, values, groups)[:, None].astype(float)
-
-    def per_cell(values: Floats | Ints) -> Floats:
-        cell = home[owner] * categories + kind
-        return np.bincount(cell, values, groups * categories).astype(float).reshape(groups, -1)
-
-    pairs = weight * runs * (runs - 1)
-    n, all_pairs, squared_runs = per_group(runs), per_group(pairs), per_group(runs**2)
-    repeats = (all_pairs > 0) & (squared_runs < n**2)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        share = per_cell(counts) / n
-        products = (
-            per_cell(weight[owner] * counts * (counts - 1))
-            - 2 * share * per_cell(weight[owner] * counts * (runs[owner] - 1))
-            + share**2 * all_pairs
-        )
-        total = n * share * (1 - share)
-        kept = (1 - squared_runs / n**2) / (1 - 1 / n)
-        effect = np.maximum((1 + products / np.where(total > 0, total, np.inf)) / kept, 1.0)
-        correlation = np.minimum((effect - 1) * n / all_pairs, 1.0)
-        players = (n + all_pairs * correlation) ** 2 / (
-            squared_runs
-            + 2 * correlation * per_group(runs * pairs)
-            + correlation**2 * per_group(pairs**2)
-        )
-        shown = np.broadcast_to(repeats, effect.shape)
-        # Student's quantile is slow, and many cells share one.
-        degrees, index = np.unique(players[shown] - 1, return_inverse=True)
-    widened = np.ones_like(effect)
-    widened[shown] = effect[shown] * Clustering(np.ones(1), degrees).widened[index]
-    return widened
+    return share_design(panel, category, categories, group, groups).effect

@@ -1,120 +1,91 @@
-"""Ratios between the groups of one grouping, each with a rank test."""
+"""Ratios between groups, each with the interval and the p-value of that same ratio.
 
-from dataclasses import replace
+They follow from the groups' own intervals on a log scale, by Zou and Donner's (2008) MOVER.
+"""
 
 import numpy as np
 import polars as pl
-from scipy.special import stdtr
 
-from runfit.analyses.groups.group_rows import interval_columns
-from runfit.analyses.groups.order_statistics import NORMAL_SCORES, rank_difference
-from runfit.analyses.groups.pooled_model import Groups, PooledDraws
-from runfit.arrays import LEVELS, Bools, Floats, Ints
-from runfit.inference.tally import Tally
-from runfit.labels import ALL, REST
+from runfit.analyses.groups import CONTRASTS
+from runfit.analyses.groups.direct import MEAN, MEDIAN, Groups
+from runfit.analyses.groups.model import PooledFit
+from runfit.analyses.groups.quantiles import Ranks
+from runfit.arrays import DEVIATES, Z_95, Bools, Floats
+from runfit.inference.panel import student_p_value
+from runfit.labels import REST
 from runfit.results import Tables
-from runfit.tallies.scores import ScoreTallies
+from runfit.verdicts import Status
 
 MOST_PAIRED = 12
 
 
-def contrast_tables(
-    tallies: ScoreTallies,
-    grouping: str,
-    groups: Groups,
-    drawn: PooledDraws,
-    rng: np.random.Generator,
-) -> Tables:
+def contrast_tables(ranks: Ranks, fit: PooledFit, grouping: str, groupings: int) -> Tables:
     """`contrasts` and `median_contrasts`: all pairs of a few groups, else each against the rest."""
-    labels = tallies.moments_of(grouping)["group"]
-    overall, medians, unreliable = tallies.overall(), drawn.quantiles["median"], drawn.unreliable
-    if len(labels) <= MOST_PAIRED:
-        first, second = np.triu_indices(len(labels), 1)
-        versus, doubtful = labels[second], unreliable[first] | unreliable[second]
-        other_means, other_medians = drawn.mean[second], medians[second]
+    groups, design = ranks.groups, ranks.groups.design
+    means, medians = fit.intervals["mean"], fit.intervals["median"]
+    doubtful = fit.status["mean"] == Status.UNRELIABLE
+    freedom = np.minimum(design.freedom, max(groups.n.sum() - len(groups.n), 1))
+    alone = design.one_player | (groups.n == 1)
+    if len(groups.n) <= MOST_PAIRED:
+        first, second = np.triu_indices(len(groups.n), 1)
+        versus, other_means, other_medians = groups.labels[second], means[second], medians[second]
+        doubtful, alone = doubtful[first] | doubtful[second], alone[first] | alone[second]
+        freedom = np.minimum(freedom[first], freedom[second])
     else:
-        first, second = np.arange(len(labels)), None
-        versus = pl.Series([REST] * len(labels))
+        first, versus = np.arange(len(groups.n)), pl.Series([REST] * len(groups.n))
+        other_means = _mean_of_rest(groups, fit.direct_variance)
+        effect = _others(groups.n * design.effect[:, MEDIAN]) / _others(groups.n)
+        other_medians = ranks.median_of_rest(effect + design.shared[MEDIAN])
         totals = groups.n * groups.mean
-        in_doubt = totals[unreliable].sum() - totals * unreliable
-        doubtful = unreliable | (in_doubt > 0.1 * (totals.sum() - totals))
-        other_means = _rest_means(groups.n, drawn.mean)
-        picks = rng.permutation(medians.shape[1]) % len(NORMAL_SCORES)
-        other_medians = _rest_medians(groups, overall, picks)
+        doubtful = doubtful | (_others(totals * doubtful) > 0.1 * _others(totals))
 
-    p_value = _rank_tests(groups, overall, first, second)
-    groupings = max(len(set(tallies.moments["grouping"]) - {ALL}), 1)
-    pairs = pl.DataFrame({"group": labels[first], "versus": versus})
+    def table(ours: Floats, theirs: Floats, freedom: Floats, marked: Bools | bool) -> pl.DataFrame:
+        ends, z = _ratio(ours, theirs)
+        p_value = np.where(alone, np.nan, student_p_value(z, freedom))
+        zero = (ours[:, :2] == 0).any(axis=1) | (theirs[:, :2] == 0).any(axis=1)
+        reasons = [Status.ZERO_SCORES, Status.TOO_FEW_RUNS, Status.UNRELIABLE]
+        columns = {
+            "group": groups.labels[first],
+            "versus": versus,
+            **dict(zip(("estimate", "lower", "upper"), ends, strict=True)),
+            "probability_higher": np.where(z > 0, 1 - p_value / 2, p_value / 2),
+            "p_value": p_value,
+            "p_adjusted": np.minimum(groupings * len(first) * p_value, 1),
+            "status": np.select([zero, np.isnan(p_value), marked], reasons, Status.OK),
+        }
+        rows = pl.DataFrame(columns).with_columns(grouping=pl.lit(grouping))
+        return CONTRASTS.from_frames([rows])
 
-    def table(ours: Floats, theirs: Floats, doubtful: Bools | bool) -> pl.DataFrame:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            ends = np.sort(ours / theirs)[:, (LEVELS * ours.shape[1]).astype(int)]
-        ends[~ours.any(axis=1), 1:] = np.nan
-        status = np.where(doubtful, "unreliable", "ok")
-        return pairs.select(
-            pl.Series("grouping", [grouping] * len(first), pl.String),
-            pl.all(),
-            *interval_columns(ends),
-            probability_higher=(1 + np.sign(ours - theirs).mean(axis=1)) / 2,
-            p_value=p_value,
-            p_adjusted=np.minimum(groupings * len(first) * p_value, 1),
-            status=pl.Series(np.where(ends[:, 1] > 0, status, "zero scores"), dtype=pl.String),
-        )
-
+    # A median of rounded scores stands for its whole rounding interval.
+    step = groups.resolution / 2 * np.sign(DEVIATES)
+    ours, theirs = (np.where(m > 0, m + step, m) for m in (medians[first], other_medians))
     return {
-        "contrasts": table(drawn.mean[first], other_means, doubtful),
-        "median_contrasts": table(medians[first], other_medians, False),
+        "contrasts": table(means[first], other_means, freedom[:, MEAN], doubtful),
+        "median_contrasts": table(ours, theirs, freedom[:, MEDIAN], False),
     }
 
 
-def _rest_means(n: Floats, means: Floats) -> Floats:
-    """The other groups' means, weighted by their runs."""
-    totals = n[:, None] * means
-    # Adding up both sides stays accurate beside a group that dwarfs the rest.
-    rest = np.zeros_like(totals)
-    rest[1:] += np.cumsum(totals[:-1], axis=0)
-    rest[:-1] += np.cumsum(totals[:0:-1], axis=0)[::-1]
-    return rest / (n.sum() - n)[:, None]
+def _ratio(ours: Floats, theirs: Floats) -> tuple[Floats, Floats]:
+    """The ratio with its ends, and how far it lies from 1 by the error on that side."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ours, theirs = np.log(ours).T, np.log(theirs).T
+        centre = ours[0] - theirs[0]
+        below = np.hypot(ours[0] - ours[1], theirs[2] - theirs[0])
+        above = np.hypot(ours[2] - ours[0], theirs[0] - theirs[1])
+        z = Z_95 * centre / np.maximum(np.where(centre > 0, below, above), 1e-12)
+        return np.exp([centre, centre - below, centre + above]), z
 
 
-def _rest_medians(groups: Groups, overall: Tally, picks: Ints) -> Floats:
-    effect = float(groups.repeats["median"].overall.widened)
-    rests = (replace(overall, counts=overall.counts - _on_grid(t, overall)) for t in groups.tallies)
-    curves = np.array([groups.log_curve(rest, "median", 0.0, effect) for rest in rests])
-    return groups.from_log(curves[:, picks])
+def _mean_of_rest(groups: Groups, log_variance: Floats) -> Floats:
+    """The recorded mean of the runs outside each group: groups × 3."""
+    totals = groups.n * groups.mean
+    rest = np.where(_others(totals) > 0, _others(totals), np.nan)
+    shared = groups.design.shared[MEAN] / groups.n.sum()
+    shared *= np.average(groups.variance / groups.unit**2, weights=groups.n)
+    error = np.sqrt(_others(totals**2 * log_variance) / rest**2 + shared)
+    return (rest / _others(groups.n))[:, None] * np.exp(np.outer(error, DEVIATES))
 
 
-def _on_grid(tally: Tally, overall: Tally) -> Ints:
-    counts = np.zeros_like(overall.counts)
-    counts[np.searchsorted(overall.values, tally.values)] = tally.counts
-    return counts
-
-
-def _rank_tests(groups: Groups, overall: Tally, first: Ints, second: Ints | None) -> Floats:
-    """Two-sided p-values that the two sides have the same scores; without `second`, the rest."""
-    statistics = np.empty((len(first), 2))
-    for row, index in enumerate(first):
-        ours = _on_grid(groups.tallies[index], overall)
-        theirs = (
-            overall.counts - ours
-            if second is None
-            else _on_grid(groups.tallies[second[row]], overall)
-        )
-        statistics[row] = rank_difference(ours, theirs)
-    difference, unit = statistics.T
-
-    repeats = groups.repeats["rank"]
-    each, freedom = repeats.groups.effect / groups.n, repeats.groups.freedom
-    if second is None:
-        # The rest is less clustered than the whole, unless this group dilutes it.
-        rest = groups.n.sum() - groups.n
-        summed = (groups.n @ repeats.groups.effect - groups.n * repeats.groups.effect) / rest
-        other = np.maximum(repeats.overall.effect, summed) / rest
-        other_freedom = np.broadcast_to(repeats.overall.freedom, other.shape)
-    else:
-        other, other_freedom = each[second], freedom[second]
-    factor = each[first] + other
-    # The two variances may rest on one estimated correlation, so their errors add up in full.
-    doubt = (each[first] / np.sqrt(freedom[first]) + other / np.sqrt(other_freedom)) / factor
-    error = np.sqrt(np.where(unit > 0, unit, np.inf) * factor)
-    return 2 * stdtr(1 / np.maximum(doubt, 1e-4) ** 2, -np.abs(difference) / error)
+def _others(values: Floats) -> Floats:
+    """The sum of all the others, which stays accurate beside a value that dwarfs them."""
+    return np.r_[0, values[:-1].cumsum()] + np.r_[values[:0:-1].cumsum()[::-1], 0]

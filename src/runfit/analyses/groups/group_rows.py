@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
+from runfit.analyses.groups import GROUPS
 from runfit.arrays import Floats
 
 
@@ -18,26 +19,15 @@ def interval_columns(ends: Floats, prefix: str = "") -> list[pl.Series]:
 
 def group_rows(
     model: str,
-    moments: pl.DataFrame,
-    n: ArrayLike,
+    groups: pl.DataFrame,
     intervals: Mapping[str, Floats],
     status: Mapping[str, ArrayLike],
-    effective_draws: ArrayLike,
 ) -> pl.DataFrame:
-    """A row per group of `moments` and quantity. `n` counts the runs that the model used."""
-    groups, quantities = moments.height, len(intervals)
-
-    def per_row(values: ArrayLike) -> Floats:
-        return np.repeat(np.broadcast_to(values, groups), quantities)
-
-    statuses = [np.broadcast_to(status[quantity], groups) for quantity in intervals]
-    return moments[np.repeat(np.arange(groups), quantities)].select(
-        pl.lit(model).alias("model"),
-        "grouping",
-        "group",
-        pl.Series("n", per_row(n), pl.Int64),
-        pl.Series("quantity", list(intervals) * groups),
+    """A row per quantity and row of `groups`: grouping, group, n and effective_draws."""
+    rows = groups[np.arange(groups.height).repeat(len(intervals))].with_columns(
         *interval_columns(np.stack(list(intervals.values()), axis=1)),
-        pl.Series("status", np.stack(statuses, axis=1).ravel()),
-        pl.Series("effective_draws", per_row(effective_draws)).cast(pl.Int64),
+        model=pl.lit(model),
+        quantity=pl.Series(list(intervals) * groups.height),
+        status=np.stack([status[quantity] for quantity in intervals], axis=1).ravel(),
     )
+    return GROUPS.from_frames([rows])

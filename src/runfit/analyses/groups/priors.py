@@ -1,15 +1,12 @@
 """How far the groups' estimates move under wider and narrower priors."""
 
-from collections.abc import Callable
-from functools import partial
-
 import polars as pl
 
-from runfit.analyses.groups.pooled import draw_count, gather_groups, pooled_rows
-from runfit.analyses.groups.pooled_model import Groups, draw_pooled
+from runfit.analyses.groups import GROUPS, PRIOR_SENSITIVITY
+from runfit.analyses.groups.model import fit_model
+from runfit.analyses.groups.pooled import gather, pooled_rows
 from runfit.analyses.replications.published import fit_published
-from runfit.arrays import stream
-from runfit.labels import ALL
+from runfit.analyses.suspects.screen import without_suspects
 from runfit.results import Tables
 from runfit.tallies.scores import ScoreTallies
 
@@ -25,41 +22,25 @@ def vary_priors(tallies: ScoreTallies, *, published: bool = False, seed: int = 2
     `shift` is the estimate's move as a share of the default interval's width, and `width_ratio`
     the interval's width over the default one's.
     """
-    fits: list[Callable[[float], pl.DataFrame]] = []
-    for grouping in tallies.groupings or [ALL]:
-        fits.append(partial(_pooled, tallies, grouping, gather_groups(tallies, grouping), seed))
-        if published:
-            fits.append(partial(_published, tallies, grouping, seed))
-    rows = pl.concat(
-        fit(width).with_columns(prior=pl.lit(prior))
-        for fit in fits
-        for prior, width in WIDTHS.items()
-    ).filter(pl.col("quantity").is_in(_QUANTITIES), pl.col("grouping").is_in(tallies.groupings))
+    fits = [GROUPS.from_frames([]).with_columns(prior=pl.lit(""))]
+    screened = without_suspects(tallies)
+    for grouping in tallies.groupings:
+        ranks, recorded = gather(tallies, screened, grouping)
+        for prior, width in WIDTHS.items():
+            both = [pooled_rows(grouping, ranks.groups, fit_model(ranks, recorded, width))]
+            if published:
+                both += fit_published(
+                    tallies, grouping=grouping, seed=seed, prior_width=width, draws=_DRAWS
+                ).values()
+            fits += [fit.with_columns(prior=pl.lit(prior)) for fit in both]
 
-    labels = ["model", "grouping", "group", "quantity"]
-    estimate, width = pl.col("estimate"), pl.col("upper") - pl.col("lower")
-    default = rows.filter(prior="default").select(
-        *labels, usual=estimate, usual_width=pl.when(width > 0).then(width)
+    def default(value: pl.Expr) -> pl.Expr:
+        chosen = pl.when(pl.col("prior") == "default").then(value)
+        return chosen.max().over("model", "grouping", "group", "quantity")
+
+    estimate, span = pl.col("estimate"), pl.col("upper") - pl.col("lower")
+    rows = pl.concat(fits).filter(pl.col("quantity").is_in(_QUANTITIES))
+    rows = rows.with_columns(
+        shift=(estimate - default(estimate)) / default(span), width_ratio=span / default(span)
     )
-    table = rows.join(default, on=labels, maintain_order="left").select(
-        *labels,
-        *("prior", "estimate", "lower", "upper"),
-        shift=(estimate - pl.col("usual")) / pl.col("usual_width"),
-        width_ratio=width / pl.col("usual_width"),
-        status="status",
-        effective_draws="effective_draws",
-    )
-    return {"prior_sensitivity": table}
-
-
-def _pooled(
-    tallies: ScoreTallies, grouping: str, groups: Groups, seed: int, width: float
-) -> pl.DataFrame:
-    draws, rng = draw_count(len(groups.n), _DRAWS), stream(seed, "priors", grouping)
-    drawn = draw_pooled(groups, draws, rng, prior_width=width, quantiles=["median"])
-    return pooled_rows(tallies, grouping, groups, drawn)
-
-
-def _published(tallies: ScoreTallies, grouping: str, seed: int, width: float) -> pl.DataFrame:
-    fit = fit_published(tallies, grouping=grouping, seed=seed, prior_width=width, draws=_DRAWS)
-    return fit["groups"]
+    return {"prior_sensitivity": PRIOR_SENSITIVITY.from_frames([rows])}

@@ -47,4 +47,5 @@ def fit_published(
         effective[used] = fit.effective_draws
         outcome = "ok" if fit.converged else "failed"
     status = dict.fromkeys(_QUANTITIES, np.where(used, outcome, "all zero"))
-    return {"groups": group_rows("published", moments, n, intervals, status, effective)}
+    groups = moments.with_columns(n=n, effective_draws=effective)
+    return {"groups": group_rows("published", groups, intervals, status)}
