@@ -16,7 +16,7 @@ _ENOUGH_FREEDOM = 8
 
 
 @dataclass(frozen=True)
-class Design:
+class DesignEffects:
     """What repeat players do to some statistics of each group: groups × statistics."""
 
     effect: Floats  # on the independent-runs variance, with Student's allowance for few players
@@ -122,7 +122,7 @@ class Panel:
         )
         return found.design_effect.reshape(shape)
 
-    def design_by_group(self, influence: Floats, group: Ints, groups: int) -> Design:
+    def design_by_group(self, influence: Floats, group: Ints, groups: int) -> DesignEffects:
         """For `influence` as runs × statistics, in groups that are numbered from 0.
 
         A small group can hide how alike a player's runs are. So its design effect is at least
@@ -130,7 +130,7 @@ class Panel:
         """
         ones = np.ones((groups, influence.shape[1]))
         if not self.has_repeats:
-            return Design(ones, np.inf * ones, 0 * ones[0], np.zeros(groups, dtype=bool))
+            return DesignEffects(ones, np.inf * ones, 0 * ones[0], np.zeros(groups, dtype=bool))
         each = variance_of_means(influence, self.player, group, groups, self.pair_weight)
         sums = np.transpose([np.bincount(group, column, groups) for column in influence.T])
         centred = influence - (sums / np.maximum(each.runs, 1))[group]
@@ -149,7 +149,7 @@ class Panel:
         effect = np.maximum(own * allowance, np.where(direct, each.design_effect, 1))
         share = each.runs / len(group)
         across = np.maximum(whole.ratio - (share * own).sum(axis=0), 0) * allowance
-        return Design(
+        return DesignEffects(
             effect,
             np.where(direct, np.minimum(each.freedom, whole.freedom), whole.freedom),
             across[0] / (1 - (share**2).sum() or np.inf),

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from runfit.arrays import LEVELS, Floats, Ints
-from runfit.inference.panel import Design, Panel
+from runfit.inference.panel import DesignEffects, Panel
 
 _MOST_MEASURED = 20  # categories, which bounds the time
 
@@ -65,7 +65,7 @@ def expected_design_effects(panel: Panel, correlation: Floats, group: Ints, grou
 
 def share_design(
     panel: Panel, category: Ints, categories: int, group: Ints | None = None, groups: int = 1
-) -> Design:
+) -> DesignEffects:
     """Of each category's share in each group. Both are numbered from 0, for the panel's runs.
 
     Past the most common categories, the others take their mean design effect.
@@ -80,7 +80,9 @@ def share_design(
         every[..., measured] = known
         return every
 
-    return Design(*map(extended, (design.effect, design.freedom, design.shared)), design.one_player)
+    return DesignEffects(
+        *map(extended, (design.effect, design.freedom, design.shared)), design.one_player
+    )
 
 
 def share_design_effects(

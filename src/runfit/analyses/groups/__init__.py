@@ -25,7 +25,9 @@ CONTRASTS = Table(
     | columns(p_adjusted=float, status=Status),
 )
 MEDIAN_CONTRASTS = Table(
-    "median_contrasts", "The same for the ratio of medians, with its own p-values.", CONTRASTS.columns
+    "median_contrasts",
+    "The same for the ratio of medians, with its own p-values.",
+    CONTRASTS.columns,
 )
 GROUP_RUNS = Table(
     "group_runs",

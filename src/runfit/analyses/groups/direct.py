@@ -8,7 +8,7 @@ import polars as pl
 
 from runfit.analyses.frames import codes
 from runfit.arrays import Bools, Floats, Ints
-from runfit.inference.panel import Design, Panel
+from runfit.inference.panel import DesignEffects, Panel
 from runfit.labels import ALL
 from runfit.tallies.cells import moments
 from runfit.tallies.scores import ScoreTallies, label_column
@@ -93,7 +93,7 @@ class Groups:
         return (deviation**2 - self.variance[group]) / (2 * variance) - deviation / self.unit[group]
 
     @cached_property
-    def design(self) -> Design:
+    def design(self) -> DesignEffects:
         score, group = self.panel.score, self.panel_group
         influence = [score / self.unit[group], self.cv_influence(score, group)]
         influence += [np.sign(score - self.quantile(level)[group]) for level in QUANTILES.values()]

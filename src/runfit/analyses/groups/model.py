@@ -49,7 +49,9 @@ def fit_model(ranks: Ranks, recorded: Groups, prior_width: float = 1.0) -> Poole
         ends[few | zero | spread_unseen] = np.nan
         ends[zero & (quantity not in ("shape", "rate")), 0] = 0
         ends[:, 1], ends[:, 2] = ends[:, :2].min(axis=1), ends[:, ::2].max(axis=1)
-        marked = of_mean if quantity == "mean" else (of_mean | of_spread) & (quantity not in QUANTILES)
+        marked = (
+            of_mean if quantity == "mean" else (of_mean | of_spread) & (quantity not in QUANTILES)
+        )
         reasons = [Status.ALL_ZERO, Status.TOO_FEW_RUNS, Status.UNRELIABLE]
         status[quantity] = np.select([zero, few | spread_unseen, marked], reasons, Status.OK)
     if spread_unseen:
