@@ -37,8 +37,8 @@ def _our_test(scores: np.ndarray, family: str) -> FitTest:
     return refitted_test(fit, SAMPLES, np.random.default_rng(1))
 
 
-def _peer_test(scores: np.ndarray, family: str, samples: int) -> float:
-    return stats.goodness_of_fit(
+def _peer_test(scores: np.ndarray, family: str, samples: int) -> tuple[float, float]:
+    test = stats.goodness_of_fit(
         PEERS[family],
         scores,
         known_params={"loc": 0},
@@ -47,13 +47,16 @@ def _peer_test(scores: np.ndarray, family: str, samples: int) -> float:
         statistic="ks",
         n_mc_samples=samples,
         rng=1,
-    ).statistic
+    )
+    return test.statistic, test.pvalue
 
 
 def _compare_tests(scores: np.ndarray, family: str, samples: int, target: str) -> Row:
     ours, test = timed(partial(_our_test, scores, family), repeats=3)
-    peer, statistic = timed(partial(_peer_test, scores, family, samples))
+    peer, (statistic, p_value) = timed(partial(_peer_test, scores, family, samples))
     agree(f"{family} K/S distance", test.statistics[0], statistic, 0.03)
+    if samples == SAMPLES:  # SciPy refits each sample in full, and runfit by one scoring step
+        agree(f"{family} K/S p-value's complement", 1 - test.p_values[0], 1 - p_value, 0.04)
     # SciPy fits the data and each sample in turn, so its time is in step with the number of fits.
     note = "" if samples == SAMPLES else f"SciPy scaled up from {samples + 1} fits"
     work = f"Refitted K/S, {family}, {len(scores):,} runs; SciPy"

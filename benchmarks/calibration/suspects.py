@@ -27,10 +27,10 @@ def unequal_players(rng):
     return {"score": score.round(), "player": player}
 
 
-def steady_racers(rng):
+def steady_racers(rng, players=60):
     """Players differ far more than one player's laps do."""
-    player = busy_players(rng, 2000, 60)
-    seconds = rng.lognormal(4.4, 0.1, 60)[player] + rng.gamma(2, 0.2, 2000)
+    player = busy_players(rng, 2000, players)
+    seconds = rng.lognormal(4.4, 0.1, players)[player] + rng.gamma(2, 0.2, 2000)
     return {"score": seconds.round(2), "player": player, "better": "lower"}
 
 
@@ -51,6 +51,8 @@ HONEST = {
     "three experts, players unknown": lambda rng: {"score": experts(rng, 3)["score"]},
     "very unequal players": unequal_players,
     "steady racers": steady_racers,
+    "six steady racers": lambda rng: steady_racers(rng, 6),
+    "twelve steady racers": lambda rng: steady_racers(rng, 12),
     "a mode that scores 100 times as much": rich_mode,
     "a bonus for winning": win_bonus,
     "scores in clusters": lambda rng: {

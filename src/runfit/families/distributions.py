@@ -22,10 +22,10 @@ def _gamma_constant(shape: Floats) -> Floats:
 
 
 def gamma_survival(x: Floats, mean: Floats, shape: Floats) -> Floats:
-    shape, scaled = np.broadcast_arrays(shape, x * (shape / mean))
+    scaled = x * (shape / mean)
     below = gammainc(shape, scaled)
     reach, far = np.log1p(-below), below > 0.999
-    shape, scaled = shape[far], scaled[far]
+    shape, scaled = (shape * far)[far], scaled[far]
     above = gammaincc(shape, scaled)
     leading = shape * np.log(scaled) - scaled - gammaln(shape) - np.log(scaled - shape + 1)
     reach[far] = np.where(above > 1e-300, np.log(above), leading)

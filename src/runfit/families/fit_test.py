@@ -18,7 +18,7 @@ from runfit.verdicts import Status
 
 # Either of the two tests may reject a family, so each gets half of 5%.
 _REJECTION_LEVEL = 0.025
-_FULL_CELLS, _QUICK_CELLS = 320, 40
+_FULL_CELLS, _QUICK_CELLS = 320, 32
 # A sequential test stops once both statistics have been exceeded this often (Besag and Clifford).
 _ENOUGH_EXCEEDANCES = 10
 _FIRST_BATCH, _LARGEST_BATCH = 49, 250

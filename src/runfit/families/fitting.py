@@ -133,8 +133,8 @@ class NoFit:
     reason: str
 
 
-def fit_family(family: Family, tally: Tally) -> Fit | NoFit:
-    """Fit in bounded time."""
+def fit_family(family: Family, tally: Tally, tolerance: float = 1e-7) -> Fit | NoFit:
+    """Fit in bounded time, to within `tolerance` of the highest log-likelihood."""
     final = tally.counts - tally.censored
     if family.discrete and not tally.resolution:
         return NoFit(Status.SKIPPED, "the scores are not whole steps")
@@ -146,7 +146,12 @@ def fit_family(family: Family, tally: Tally) -> Fit | NoFit:
     if np.count_nonzero(final) < len(model.origin) or final.sum() <= len(model.origin):
         return NoFit(Status.SKIPPED, f"too few final scores for {len(model.origin)} parameters")
     likelihood = Likelihood.of(tally, discrete=family.discrete)
-    found = maximise(lambda points: likelihood(model.at(points)), np.zeros(model.size), BOUND)
+    found = maximise(
+        lambda points: likelihood(model.at(points)),
+        np.zeros(model.size),
+        BOUND,
+        tolerance=tolerance,
+    )
     point, value, curvature = found.point, found.value, found.curvature
     if not np.isfinite(value):
         return NoFit(Status.FAILED, "some scores are impossible under this family")

@@ -137,8 +137,7 @@ class Likelihood:
 
 def _pool_censored(tally: Tally, upper: Floats) -> tuple[Floats, Ints, Ints]:
     """Censored scores, their counts and each value's place among them; close ones merge if many."""
-    held = np.flatnonzero(tally.censored)
-    keys = held
+    keys = held = np.flatnonzero(tally.censored)
     if len(held) > _MOST_CENSORED_SCORES:
         keys = (np.log(upper[held]) / (0.002 * min(log_moments(tally)[1], 1.0))).astype(np.int64)
     place = np.zeros(len(upper), dtype=np.int64)

@@ -49,8 +49,9 @@ class Tally:
     def without(self, *, censored: Ints | int = 0, won: Ints | int = 0) -> "Tally":
         """Less this many of the censored and won runs at each value."""
         counts = self.counts - censored - won
-        if (kept := counts > 0).all() and counts.sum() == self.n:
+        if counts.sum() == self.n:
             return self
+        kept = counts > 0
         return replace(
             self,
             values=self.values[kept],

@@ -19,6 +19,7 @@ from runfit.verdicts import Status
 _FEWEST_GROUP_RUNS = 20
 _FEWEST_RUNS = 10
 _GROUP_SAMPLES = 199
+_TOLERANCE = 0.01  # a last Newton step follows, so the distances are right to several digits
 
 
 def check_fit(
@@ -61,7 +62,7 @@ def check_family(
 ) -> FitTest | NoFit:
     if tally.n - tally.censored.sum() < _FEWEST_RUNS:
         return NoFit(Status.SKIPPED, f"fewer than {_FEWEST_RUNS} independent final scores")
-    if not isinstance(fit := fit_family(FAMILIES[name], tally), Fit):
+    if not isinstance(fit := fit_family(FAMILIES[name], tally, _TOLERANCE), Fit):
         return fit
     rng = stream(seed, "fit test", name, grouping, group)
     return refitted_test(fit, samples, rng, sequential=grouping != ALL)

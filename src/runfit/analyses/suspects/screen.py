@@ -120,6 +120,8 @@ class Ranking:
         # Scores in clusters have gaps too, so one must also outspan the way up from the middle.
         climb = np.maximum(merit[below] - self.log_merit(np.array(self.middle)), 0)
         needed = np.maximum(self.tails(ahead).gap(GAP_LEVEL), np.log(2 - np.exp(-climb)))
+        if 1 < (self.tallies.named_players or 0) < _FEWEST_PLAYERS:
+            needed = np.maximum(needed, np.log(2))  # so few cannot show how much players differ
         first_win = won[:-1] & (won[::-1].cumsum()[::-1][below] == 0)  # its bonus is no gap
         fences = np.exp(self.side * (merit[below] + needed / 2)) - self.tallies.resolution / 2
         for fence in fences[(merit[:-1] - merit[below] > needed) & ~first_win][::-1]:
