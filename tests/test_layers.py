@@ -6,7 +6,7 @@ from project import CHECKOUT
 LAYERS = [
     {"cli"},
     {"initialise", "notebook"},
-    {"steps", "history"},
+    {"steps", "history", "running"},
     {"planning"},
     {"figures", "report"},
     {"analyses"},

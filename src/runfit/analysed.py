@@ -16,6 +16,7 @@ from runfit.files import FORMAT_VERSION, sha256
 from runfit.notebook import read
 from runfit.planning.plan import presentation
 from runfit.planning.versions import versions
+from runfit.privacy import public_config
 from runfit.report.page import Picture, render_report
 from runfit.results import Results
 
@@ -98,7 +99,7 @@ def analyse(data: Any, *, seed: int = 2011, **settings: Any) -> Any:
         "format": FORMAT_VERSION,
         "seed": seed,
         "versions": versions(),
-        "config": {key: value for key, value in dataset.items() if key != "files"},
+        "config": public_config({key: value for key, value in dataset.items() if key != "files"}),
         "inputs": {path: sha256(path) for path in given.paths},
     }
     if isinstance(data, pl.DataFrame | pl.LazyFrame):

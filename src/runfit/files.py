@@ -1,9 +1,7 @@
 """Digests, names and writes that the workflow and the history share."""
 
 import hashlib
-import io
 import json
-import os
 import re
 import shutil
 import uuid
@@ -15,6 +13,7 @@ FORMAT_VERSION = 1
 
 CAPTIONS = "captions.json"  # in a folder of figures
 MANIFEST = "manifest.json"
+STAMP = re.compile(r"\d{8}T\d{6}Z(-\d{3})?")  # the name of a snapshot
 
 
 def digest(value: Any) -> str:
@@ -24,8 +23,11 @@ def digest(value: Any) -> str:
 
 def sha256(path: str | Path) -> str:
     # Of the buffer sizes tried, this one hashed a large file a quarter faster than the default.
-    with io.BufferedReader(io.FileIO(path), 2**16) as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    hasher = hashlib.sha256()
+    with open(path, "rb", buffering=0) as stream:  # noqa: PTH123 (a Path costs more than a tiny file)
+        while block := stream.read(2**16):
+            hasher.update(block)
+    return hasher.hexdigest()
 
 
 def slug(text: str) -> str:
@@ -36,14 +38,31 @@ def slug(text: str) -> str:
 
 def write_atomically(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     draft.write_text(text, encoding="utf-8")
     draft.replace(path)
 
 
+def read_mapping(path: Path) -> dict[str, Any]:
+    """A JSON object; an empty one if the file is missing or holds anything else."""
+    try:
+        value = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def save_record(path: Path, record: dict[str, Any]) -> None:
+    write_atomically(path, json.dumps({"record": record, "check": digest(record)}))
+
+
+def load_record(path: Path) -> dict[str, Any]:
+    """What `save_record` wrote; nothing if that has since been lost or altered."""
+    stored = read_mapping(path)
+    record = stored.get("record", {})
+    return record if stored.get("check") == digest(record) else {}
+
+
 def remove_folder(path: Path) -> None:
     """Renamed first, so that a kill never leaves half of it under its own name."""
-    if not path.is_dir():  # such as a file browser's .DS_Store
-        path.unlink()
-        return
     shutil.rmtree(path.rename(path.with_name(f".removing-{uuid.uuid4().hex}")))

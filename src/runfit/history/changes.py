@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from runfit.history.comparison import changed_tables, moved
 from runfit.report.parts import Listing
 from runfit.report.templating import render
 from runfit.storage import read_table, write_table
@@ -36,6 +37,9 @@ def write_changes(
 ) -> None:
     found = [pl.DataFrame(list(_events(manifests, earlier, failed)), _SCHEMA, orient="row")]
     for name in filter(earlier.__contains__, manifests):
+        tables = changed_tables(last / name, earlier[name], folder / name, manifests[name])
+        events = [[name, "tables", *change, None, None, None] for change in tables.items()]
+        found.append(pl.DataFrame(events, _SCHEMA, orient="row"))
         for table, labels in _FOLLOWED.items():
             paths = [each / name / "tables" / f"{table}.parquet" for each in (last, folder)]
             if all(path.exists() for path in paths):
@@ -76,16 +80,10 @@ def _events(now: Manifests, earlier: Manifests, failed: Mapping[str, str]) -> It
             "inputs": [each["inputs"] for each in (before, after)],
             "config": [{"seed": each["seed"], **each["config"]} for each in (before, after)],
             "versions": [each["versions"] for each in (before, after)],
-            "tables": [_table_digests(each) for each in (before, after)],
         }
         for part, pair in compared.items():
             for item, change in _differences(*pair):
                 yield [name, part, item, change, None, None, None]
-
-
-def _table_digests(manifest: Mapping[str, Any]) -> dict[str, str]:
-    files = manifest["files"]
-    return {Path(name).stem: digest for name, digest in files.items() if name.endswith(".csv")}
 
 
 def _differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
@@ -104,7 +102,7 @@ def _moves(before: pl.DataFrame, after: pl.DataFrame, labels: tuple[str, ...]) -
         .then(pl.lit("added"))
         .when(pl.col("stays").is_null())
         .then(pl.lit("removed"))
-        .when(pl.col("before").ne_missing(pl.col("after")))
+        .when(moved(pl.col("before"), pl.col("after")))
         .then(pl.lit("changed"))
     )
     return (
@@ -124,11 +122,11 @@ def _listings(changes: pl.DataFrame) -> list[Listing]:
     estimate = pl.col("table").is_in(list(_FOLLOWED))
     named = changes.rename(lambda column: column.replace("_", " ").capitalize()).drop("Dataset")
     is_estimate = changes.select(estimate).to_series()
-    moved = named.filter(is_estimate).sort(
+    moves = named.filter(is_estimate).sort(
         "Beyond interval", descending=True, nulls_last=True, maintain_order=True
     )
     events = named.filter(~is_estimate).drop("Beyond interval").rename({"Table": "Part"})
     return [
         Listing("Inputs, settings and tables", "changes", events),
-        Listing("Estimates", "changes", moved),
+        Listing("Estimates", "changes", moves),
     ]

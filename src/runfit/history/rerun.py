@@ -1,8 +1,8 @@
 """One unattended run: lock, recover, build, publish."""
 
 import fcntl
-import json
-import shutil
+import os
+import signal
 import subprocess
 import sys
 import time
@@ -10,21 +10,32 @@ from pathlib import Path
 from typing import IO
 
 from runfit.errors import InputError
+from runfit.files import load_record
 from runfit.history import snapshots
 from runfit.planning import state
+from runfit.privacy import public_failure
 
 BUSY = 75  # EX_TEMPFAIL in sysexits.h
 
-_UNATTENDED = ["--quiet", "reason", "--keep-going", "--rerun-incomplete"]
+_OPTIONS = ["--keep-going", "--rerun-incomplete"]
 _LOCK = state.STATE / "rerun.lock"
-_SNAKEMAKE_LOCKS = Path(".snakemake/locks")
 # Time enough for the jobs of a run that was just killed to end.
 _PATIENCE_SECONDS = 5.0
 
 
 def snakemake(options: list[str], *held: IO[str]) -> int:
     command = [sys.executable, "-P", "-m", "snakemake", *options]
-    return subprocess.call(command, pass_fds=[lock.fileno() for lock in held])
+    process = subprocess.Popen(command, pass_fds=[lock.fileno() for lock in held])
+    try:
+        return process.wait()
+    except KeyboardInterrupt:
+        # Snakemake is given time to tidy up. A terminal has sent it the signal too.
+        try:
+            process.wait(_PATIENCE_SECONDS)
+        except subprocess.TimeoutExpired:
+            process.send_signal(signal.SIGINT)
+            process.wait()
+        raise
 
 
 def rerun(options: list[str]) -> int:
@@ -34,8 +45,9 @@ def rerun(options: list[str]) -> int:
         if not (_take(lock) and _recover()):
             _say("Another run is at work in this folder, so this one leaves it alone.")
             return BUSY
+        os.environ[state.UNATTENDED] = "1"
         # Snakemake shares the lock, so that it is held for as long as either of the two lives.
-        status = snakemake([*_UNATTENDED, *options], lock)
+        status = snakemake([*_OPTIONS, *options], lock)
         # Without a plan it never started, and its own last lines say why.
         status = _publish(status) if state.LAST_PLAN.exists() else status
     # A job that fails for want of room cannot record that as its cause.
@@ -60,16 +72,13 @@ def _recover() -> bool:
             if time.monotonic() > deadline:
                 return False
             time.sleep(0.05)
-        if any(_SNAKEMAKE_LOCKS.glob("*")):
-            _say("An earlier run was killed; recovering.")
-            shutil.rmtree(_SNAKEMAKE_LOCKS)
         state.LAST_PLAN.unlink(missing_ok=True)
         state.clear_failures()
     return True
 
 
 def _publish(status: int) -> int:
-    plan = json.loads(state.LAST_PLAN.read_bytes())
+    plan = load_record(state.LAST_PLAN)
     output = Path(plan["config"]["output"])
     fresh = {
         name: snapshots.current_manifest(output / name, planned)
@@ -78,27 +87,30 @@ def _publish(status: int) -> int:
     unbuilt = [name for name, manifest in fresh.items() if manifest is None]
     if unbuilt and status == 0:
         raise InputError(
-            f"Nothing was published: the results of '{unbuilt[0]}' are unfinished, or were edited. "
-            "Run without targets, and with --forceall if that is not enough."
+            f"Nothing was published: the results of '{unbuilt[0]}' are unfinished. Run without "
+            "targets."
         )
-    causes = {failure["dataset"]: failure["message"] for failure in state.failures()}
+    causes = {failure["dataset"]: failure for failure in reversed(state.failures())}
     if any(name not in causes for name in unbuilt):
         # No job of theirs failed, so the run itself did, and their data are not to blame.
-        _say("Snakemake stopped early, and nothing was published." + state.describe_failures())
+        _say(f"Snakemake stopped early, and nothing was published.\n{state.describe_failures()}")
         return 1
-    failed = {name: causes[name] for name in unbuilt}
+    failed = {
+        name: public_failure(plan["manifests"][name], causes[name]["message"], causes[name]["log"])
+        for name in unbuilt
+    }
     snapshot = snapshots.publish(output, fresh, failed)
     _say(
         f"Published {snapshot}"
         if snapshot
-        else "No table has changed, so there is no new snapshot."
+        else "No table or setting has changed, so there is no new snapshot."
     )
     if keep := plan["config"].get("keep_snapshots"):
         snapshots.prune(output / "history", keep)
     if status:
-        _say(state.describe_failures().strip() or "Snakemake failed; its error is above.")
+        _say(state.describe_failures() or "Snakemake failed; its error is above.")
     return int(status != 0)
 
 
 def _say(message: str) -> None:
-    print(message, file=sys.stderr)
+    print(message.strip(), file=sys.stderr)

@@ -1,6 +1,7 @@
 """Immutable snapshots of finished results, and the `latest` link."""
 
 import datetime
+import itertools
 import json
 import os
 import re
@@ -10,24 +11,23 @@ from pathlib import Path
 from typing import Any
 
 from runfit.errors import InputError
-from runfit.files import FORMAT_VERSION, MANIFEST, remove_folder, sha256
+from runfit.files import FORMAT_VERSION, MANIFEST, STAMP, read_mapping, remove_folder, sha256
+from runfit.history.comparison import changed_tables
+from runfit.privacy import public_config, public_rejections
 from runfit.report.index import write_index
 from runfit.report.templating import render
 
 Manifest = dict[str, Any]
 
-_STAMP = re.compile(r"\d{8}T\d{6}Z(-\d{3})?")
+_DATE = re.compile("<!--snapshot-->")
 _NOTICE = re.compile(r"<!--notice-->.*")
 
 
 def current_manifest(folder: Path, planned: Manifest) -> Manifest | None:
     """A data set's manifest, if its results are whole and follow from today's inputs."""
-    try:
-        built = json.loads((folder / MANIFEST).read_bytes())
-        whole = all(sha256(folder / name) == digest for name, digest in built["files"].items())
-    except (FileNotFoundError, json.JSONDecodeError):
-        return None
-    return built if whole and all(built[key] == planned[key] for key in planned) else None
+    built = read_mapping(folder / MANIFEST)
+    current = all(built.get(key) == planned[key] for key in planned)
+    return built if current and _is_whole(folder, built) else None
 
 
 def publish(
@@ -39,14 +39,24 @@ def publish(
     """
     history = output / "history"
     last, before = _latest(history)
+    whole = {
+        name: each for name, each in before["datasets"].items() if _is_whole(last / name, each)
+    }
     stamp = _new_stamp(history)
     manifests = {
-        name: {**manifest, "built": stamp} if manifest else before["datasets"][name]
+        name: {**manifest, "built": stamp} if manifest else dict(whole[name])
         for name, manifest in fresh.items()
-        if manifest or name in before["datasets"]
+        if manifest or name in whole
     }
-    same = _tables(manifests) == _tables(before["datasets"]) and set(failed) == set(
-        before["failed"]
+    same = (
+        list(manifests) == list(before["datasets"]) == list(whole)
+        and set(failed) == set(before["failed"])
+        and not any(
+            _settings(manifest) != _settings(whole[name])
+            or changed_tables(last / name, whole[name], output / name, manifest)
+            for name, manifest in fresh.items()
+            if manifest
+        )
     )
     if same or not manifests:
         return None
@@ -57,12 +67,22 @@ def publish(
     shutil.rmtree(draft, ignore_errors=True)
     try:
         for name, manifest in manifests.items():
-            _copy(output / name if fresh[name] else last / name, draft / name, manifest)
-            if not fresh[name]:
-                _mark_as_old(draft / name, manifest)
-            (draft / name / MANIFEST).write_text(json.dumps(manifest, indent=1))
+            folder = draft / name
+            _copy(output / name if fresh[name] else last / name, folder, manifest)
+            if fresh[name]:
+                _mark(folder, _DATE, render("dated.html", built=stamp))
+            else:
+                _mark(folder, _NOTICE, render("old.html", built=manifest["built"]))
+                _make_public(folder, manifest)
+            manifest["files"] = {file: sha256(folder / file) for file in manifest["files"]}
+            (folder / MANIFEST).write_text(json.dumps(manifest, indent=1))
         write_index(draft, manifests, stamp=stamp, failed=failed)
-        write_changes(draft, manifests, last, before["datasets"], stamp=stamp, failed=failed)
+        record = {
+            **read_mapping(draft / MANIFEST),
+            "previous": last.name if last.exists() else None,
+        }
+        (draft / MANIFEST).write_text(json.dumps(record, indent=1))
+        write_changes(draft, manifests, last, whole, stamp=stamp, failed=failed)
         _seal(draft)
         draft.rename(history / stamp)
     finally:
@@ -76,44 +96,54 @@ def publish(
 
 
 def prune(history: Path, keep: int) -> None:
-    """Delete all but the newest snapshots, and never the one that `latest` names."""
-    latest = (history / "latest").resolve().name
-    for stamp in _stamps(history)[:-keep]:
-        if stamp != latest:
-            remove_folder(history / stamp)
+    """Delete all but the snapshots that were published last."""
+    for snapshot in _newest_first(history)[keep:]:
+        remove_folder(snapshot)
     for leftover in history.glob(".removing-*"):
         shutil.rmtree(leftover)
 
 
+def _newest_first(history: Path) -> list[Path]:
+    """A clock may have been wrong, so from `latest` back each names the one before.
+
+    Those that this misses, such as the first release's, follow by the times of their files.
+    """
+    found = [path for path in history.glob(f"*/{MANIFEST}") if STAMP.fullmatch(path.parent.name)]
+    found.sort(key=lambda path: (path.stat().st_mtime_ns, path), reverse=True)
+    others, chain = {path.parent.name: path.parent for path in found}, []
+    name = (history / "latest").resolve().name
+    while name in others:
+        chain.append(others.pop(name))
+        name = str(read_mapping(chain[-1] / MANIFEST).get("previous"))
+    return [*chain, *others.values()]
+
+
 def _latest(history: Path) -> tuple[Path, Manifest]:
-    last = (history / "latest").resolve()
-    if not last.exists() and (stamps := _stamps(history)):
-        last = history / stamps[-1]  # a copy of the folder may have lost the link
-    if not last.exists():
-        return last, {"datasets": {}, "failed": {}}
-    record = json.loads((last / MANIFEST).read_bytes())
-    if record["format"] > FORMAT_VERSION:
+    """The last snapshot and its manifest, which is empty if it cannot be read."""
+    last = history / "latest"
+    # A copy of the folder may have lost the link.
+    last = last.resolve() if last.exists() else next(iter(_newest_first(history)), last)
+    record = read_mapping(last / MANIFEST)
+    if record.get("format", 0) > FORMAT_VERSION:
         raise InputError(f"{last} was written by a newer runfit. Upgrade runfit to add to it.")
-    return last, record
-
-
-def _stamps(history: Path) -> list[str]:
-    return sorted(path.name for path in history.glob("*") if _STAMP.fullmatch(path.name))
+    return last, {"datasets": {}, "failed": {}, **record}
 
 
 def _new_stamp(history: Path) -> str:
     now = f"{datetime.datetime.now(datetime.UTC):%Y%m%dT%H%M%SZ}"
-    taken = len(list(history.glob(f"{now}*")))
-    return f"{now}-{taken:03}" if taken else now
+    stamps = (f"{now}-{number:03}" if number else now for number in itertools.count())
+    return next(stamp for stamp in stamps if not (history / stamp).exists())
 
 
-def _tables(manifests: Mapping[str, Manifest]) -> dict[tuple[str, str], str]:
-    return {
-        (name, file): digest
-        for name, manifest in manifests.items()
-        for file, digest in manifest["files"].items()
-        if file.endswith(".csv")
-    }
+def _is_whole(folder: Path, manifest: Manifest) -> bool:
+    try:
+        return all(sha256(folder / name) == digest for name, digest in manifest["files"].items())
+    except FileNotFoundError:
+        return False
+
+
+def _settings(manifest: Manifest) -> Manifest:
+    return {key: value for key, value in manifest["config"].items() if key != "files"}
 
 
 def _copy(source: Path, target: Path, manifest: Manifest) -> None:
@@ -126,11 +156,20 @@ def _copy(source: Path, target: Path, manifest: Manifest) -> None:
             )
 
 
-def _mark_as_old(folder: Path, manifest: Manifest) -> None:
+def _mark(folder: Path, place: re.Pattern[str], mark: str) -> None:
     page = folder / "report.html"
-    notice = render("old.html", built=manifest["built"])
-    page.write_text(_NOTICE.sub(notice, page.read_text("utf-8"), count=1), "utf-8")
-    manifest["files"] = {**manifest["files"], page.name: sha256(page)}
+    page.write_text(place.sub(mark, page.read_text("utf-8"), count=1), "utf-8")
+
+
+def _make_public(folder: Path, manifest: Manifest) -> None:
+    """Old results may be the first release's, which left less out."""
+    from runfit.storage import read_table, write_table
+
+    manifest["config"] = public_config(manifest["config"])
+    if manifest["config"]["kind"] == "scores":
+        rejected = public_rejections(read_table(folder / "tables/rejected.parquet"))
+        for form in ("parquet", "csv"):
+            write_table(rejected, folder / f"tables/rejected.{form}")
 
 
 def _seal(folder: Path) -> None:

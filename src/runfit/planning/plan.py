@@ -1,18 +1,19 @@
 """What is to be built: the checked config, each data set's files, and each job's settings."""
 
-import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from runfit.errors import InputError
-from runfit.files import FORMAT_VERSION, slug, write_atomically
+from runfit.files import FORMAT_VERSION, digest, load_record, save_record, slug
 from runfit.ingest.settings import ParseSettings
 from runfit.labels import ALL
-from runfit.planning import state
+from runfit.planning import digests, state
 from runfit.planning.config import Settings, groupings, load_config
+from runfit.planning.ownership import DATASET_PARTS, INDEX_PARTS
 from runfit.planning.sources import batch, find_sources
-from runfit.planning.versions import code_digest, versions
+from runfit.planning.versions import versions
+from runfit.privacy import public_config
 
 # Below this many bytes, a job's time goes on imports, and a second thread would sit idle.
 _THREADED_BYTES = 16 * 2**20
@@ -20,23 +21,33 @@ _THREADS = 4
 
 
 class Plan:
-    def __init__(self, config: Mapping[str, Any], *, on_node: bool = False) -> None:
+    def __init__(
+        self,
+        config: Mapping[str, Any],
+        configfiles: Collection[str | Path] = (),
+        *,
+        on_node: bool = False,
+    ) -> None:
         """A job `on_node` of a cluster keeps to the files that were found when the run began."""
         self.config = load_config(config)
         self.output: str = self.config["output"].rstrip("/")
         self.datasets = {dataset["name"]: dataset for dataset in self.config["datasets"]}
         if on_node:
-            self.found = json.loads(state.LAST_PLAN.read_bytes())["found"]
+            self.found = load_record(state.LAST_PLAN)["found"]
             return
-        state.start_epoch()
         state.hold_activity_lock()
-        self.found = {name: _look_for_files(each) for name, each in self.datasets.items()}
+        digests.recall()
+        self.found = {
+            name: _look_for_files(each, configfiles) for name, each in self.datasets.items()
+        }
+        digests.remember()
+        self._keep_raw_files_apart()
         record = {
             "config": self.config,
             "found": self.found,
             "manifests": {name: self.manifest(name) for name in self.datasets},
         }
-        write_atomically(state.LAST_PLAN, json.dumps(record))
+        save_record(state.LAST_PLAN, record)
 
     def pick(self, name: str, *keys: str) -> Settings:
         """Those of a data set's settings that are set; `seed` is the workflow's."""
@@ -65,7 +76,7 @@ class Plan:
             "downloads": state.stash(downloads),
             "problem": self.found[name]["problem"],
             "parsing": self.parsing(name),
-            "parser": code_digest("runfit.ingest.parse", "runfit.ingest.edits"),
+            "parser": digest(versions()),
         }
 
     def collect_job(self, name: str) -> Settings:
@@ -73,18 +84,34 @@ class Plan:
 
     def manifest(self, name: str) -> Settings:
         """All that decides a data set's results."""
-        dataset = self.datasets[name]
-        files = [
-            entry if isinstance(entry, str) else {**entry, "url": _without_secrets(entry["url"])}
-            for entry in dataset["files"]
-        ]
         return {
             "format": FORMAT_VERSION,
             "seed": self.config["seed"],
             "versions": versions(),
-            "config": {**dataset, "files": files},
+            "config": public_config(self.datasets[name]),
             "inputs": {source["path"]: source["sha256"] for source in self._sources(name)},
         }
+
+    def _keep_raw_files_apart(self) -> None:
+        output = Path(self.output).resolve()
+        places = {output / part for part in INDEX_PARTS}
+        places |= {
+            (output / name).resolve() / part for name in self.datasets for part in DATASET_PARTS
+        }
+        folders: dict[str, list[str]] = {}
+        for name in self.datasets:
+            for source in self._sources(name):
+                folder, slash, file = source["path"].rpartition("/")
+                folders.setdefault(folder + slash, []).append(file)
+        for folder, files in folders.items():
+            real = Path(folder).resolve()
+            named = {place.name for place in places if place.parent == real}
+            inside = not places.isdisjoint([real, *real.parents])
+            if file := next((file for file in files if inside or file in named), None):
+                raise InputError(
+                    f"{folder}{file} is among `files`, but lies where runfit writes its results. "
+                    "Move it, or set another `output` in the config."
+                )
 
     def _sources(self, name: str) -> list[Settings]:
         batches = self.found[name]["batches"].values()
@@ -104,14 +131,9 @@ def presentation(dataset: Settings) -> Settings:
     }
 
 
-def _look_for_files(dataset: Settings) -> Settings:
+def _look_for_files(dataset: Settings, configfiles: Collection[str | Path]) -> Settings:
     try:
-        return {"batches": batch(find_sources(dataset["files"])), "problem": None}
+        return {"batches": batch(find_sources(dataset["files"], configfiles)), "problem": None}
     except InputError as error:
         # Left to the data set's first job, so that the other data sets are still built.
         return {"batches": {"0": []}, "problem": str(error)}
-
-
-def _without_secrets(url: str) -> str:
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"

@@ -1,35 +1,39 @@
 """Find a data set's raw files, know them by their content, and share them out among jobs."""
 
 import glob
-import json
 import os
-import time
+import re
 import zlib
+from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from runfit.errors import InputError
-from runfit.files import sha256, write_atomically
-from runfit.planning.state import DIGESTS
+from runfit.planning.digests import fingerprint
+from runfit.planning.ownership import own_names
 
 Source = dict[str, Any]  # path, sha256, bytes and, for a file that is yet to be fetched, url
 
 _BATCH_BYTES = 256 * 2**20
 _MOST_BATCHES = 64
-# A file can change again within one tick of the file system's clock and keep its times.
-_CLOCK_TICK_NS = 2 * 10**9
+# Smaller files are hashed in less time than it takes to hand them to a thread.
+_THREADED_BYTES = 2**20
+# A download that was cut short, by this release or by the first.
+_UNFINISHED = re.compile(r"\..*\.download|tmp[a-z0-9_]{8}")
 
 
-def find_sources(entries: list[str | dict[str, str]]) -> list[Source]:
+def find_sources(
+    entries: list[str | dict[str, str]], configs: Collection[str | Path] = ()
+) -> list[Source]:
     """The files that `files` names, once each and in path order."""
     downloads = {
         str(Path(entry["path"]).expanduser()): {**entry, "sha256": entry["sha256"].lower()}
         for entry in entries
         if isinstance(entry, dict)
     }
-    named = {path for entry in entries if isinstance(entry, str) for path in expand(entry)}
+    named = {path for entry in entries if isinstance(entry, str) for path in expand(entry, configs)}
     named |= {path for path in downloads if Path(path).exists()}
     try:
         found = _describe(sorted(named))
@@ -58,58 +62,53 @@ def batch(sources: list[Source]) -> dict[str, list[Source]]:
     return batches
 
 
-def expand(entry: str) -> list[str]:
+def expand(entry: str, configs: Collection[str | Path] = ()) -> list[str]:
+    """The file that an entry names, or those of the user's that its folder or glob holds."""
     path = Path(entry).expanduser()
     if path.exists() and not path.is_dir():
         return [str(path)]
     pattern = f"{glob.escape(str(path))}/*" if path.is_dir() else str(path)
     matches = map(Path, glob.glob(pattern, recursive=True))  # noqa: PTH207 (may be absolute)
-    # Excel keeps a ~$ file beside a workbook that is open.
-    found = [str(each) for each in matches if not each.is_dir() and not each.name.startswith("~$")]
-    if not found:
-        beside = sorted(each.name for each in path.parent.glob("[!.]*") if each.is_file())
-        hint = f" Files in {path.parent}/: {', '.join(beside[:10])}." if beside else ""
+    files = [each for each in matches if not each.is_dir()]
+    if found := list(map(str, _users_files(files, configs))):
+        return found
+    if files:
         raise InputError(
-            f"No file matches '{entry}'. Correct `files` in the config; paths start from the "
-            f"folder where the workflow runs.{hint}"
+            f"'{entry}' matches only temporary files and runfit's own, such as {files[0]}. Keep "
+            "raw files outside the folders of results, and correct `files` in the config."
         )
-    return found
+    beside = sorted(each.name for each in path.parent.glob("[!.]*") if each.is_file())
+    hint = f" Files in {path.parent}/: {', '.join(beside[:10])}." if beside else ""
+    raise InputError(
+        f"No file matches '{entry}'. Correct `files` in the config; paths start from the "
+        f"folder where the workflow runs.{hint}"
+    )
 
 
-def still_holds(path: str, digest: str) -> bool:
-    """Whether a file has the content that it had when the run began."""
-    return (_remembered(path, Path(path).stat()) or sha256(path)) == digest
+def _users_files(files: list[Path], configs: Collection[str | Path]) -> Iterable[Path]:
+    @cache
+    def taken(folder: Path) -> Collection[str] | None:
+        beside = [Path(each).name for each in configs if folder.samefile(Path(each).parent)]
+        return (names := own_names(folder)) and {*names, *beside}
+
+    for file in files:
+        names = taken(file.parent)
+        # Excel keeps a ~$ file beside a workbook that is open.
+        temporary = file.name.startswith("~$") or _UNFINISHED.fullmatch(file.name)
+        if not (names is None or file.name in names or temporary):
+            yield file
 
 
 def _describe(paths: list[str]) -> list[Source]:
-    """Digests, read again only for files whose size, times or inode have changed."""
-    settled = time.time_ns() - _CLOCK_TICK_NS
-    files: dict[tuple[int, int], tuple[str, os.stat_result]] = {}
+    files: dict[tuple[int, int], tuple[str, int]] = {}
     for path in paths:
-        status = Path(path).stat()
-        files.setdefault((status.st_dev, status.st_ino), (path, status))  # one file, many names
-    statuses = dict(files.values())
-    unknown = [path for path, status in statuses.items() if not _remembered(path, status)]
+        status = os.stat(path)  # noqa: PTH116 (a Path costs more than the call)
+        # One file may have many names.
+        files.setdefault((status.st_dev, status.st_ino), (path, status.st_size))
+    large = [path for path, size in files.values() if size > _THREADED_BYTES]
     with ThreadPoolExecutor(4) as pool:
-        fresh = dict(zip(unknown, pool.map(sha256, unknown), strict=True))
-    if learnt := [path for path in unknown if statuses[path].st_ctime_ns < settled]:
-        _memory().update({path: [fresh[path], *_signature(statuses[path])] for path in learnt})
-        write_atomically(DIGESTS, json.dumps(_memory()))
+        taken = dict(zip(large, pool.map(fingerprint, large), strict=True))
     return [
-        {"path": path, "sha256": fresh.get(path) or _memory()[path][0], "bytes": status.st_size}
-        for path, status in statuses.items()
+        {"path": path, "sha256": (taken.get(path) or fingerprint(path))[0], "bytes": size}
+        for path, size in files.values()
     ]
-
-
-def _signature(status: os.stat_result) -> list[int]:
-    return [status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns]
-
-
-def _remembered(path: str, status: os.stat_result) -> str | None:
-    digest, *signature = _memory().get(path, [None])
-    return digest if signature == _signature(status) else None
-
-
-@cache
-def _memory() -> dict[str, list[Any]]:
-    return json.loads(DIGESTS.read_bytes()) if DIGESTS.exists() else {}

@@ -5,52 +5,28 @@ import fcntl
 import json
 import os
 import shutil
-import uuid
 from pathlib import Path
 from typing import Any
 
-from runfit.files import digest, write_atomically
+from runfit.files import digest, load_record, save_record, write_atomically
 
 STATE = Path(".snakemake/runfit")
 DIGESTS = STATE / "digests.json"
 LAST_PLAN = STATE / "plan.json"
 FAILURES = STATE / "failures"
 ACTIVITY_LOCK = STATE / "activity.lock"
-# Snakemake trusts an output of which it has no record. So every first job takes this file as an
-# input, and a new one rebuilds everything when the records are lost or in doubt.
-EPOCH = STATE / "epoch"
-# There while a build is under way. A kill or a full disk can lose the record of an old output.
-UNFINISHED = STATE / "unfinished"
 _FULL_DISK_BYTES = 20 * 2**20
 
-# Set while a workflow gathers its jobs' failures, to show them in its last lines.
-GATHERING = "RUNFIT_GATHERS_FAILURES"
+# Set by `runfit rerun`, once it has made sure that no other build is alive in the folder.
+UNATTENDED = "RUNFIT_UNATTENDED"
 
 
 def hold_activity_lock() -> None:
     """Show, until this process ends, that a build is alive in this folder."""
     # Some cluster file systems have no locks; builds must still run there.
     with contextlib.suppress(OSError):
+        STATE.mkdir(parents=True, exist_ok=True)
         fcntl.flock(os.open(ACTIVITY_LOCK, os.O_RDWR | os.O_CREAT, 0o666), fcntl.LOCK_SH)
-
-
-def start_epoch() -> None:
-    if UNFINISHED.exists() or not EPOCH.exists():
-        write_atomically(EPOCH, uuid.uuid4().hex)
-        UNFINISHED.unlink(missing_ok=True)
-
-
-def begin_build() -> None:
-    UNFINISHED.touch()
-    os.environ[GATHERING] = "1"
-    clear_failures()
-
-
-def end_build(*, failed: bool) -> None:
-    """Vouch for Snakemake's records, unless something other than bad input went wrong."""
-    causes = [failure["bad_input"] for failure in failures()]
-    if not failed or (causes and all(causes) and not disk_is_full()):
-        UNFINISHED.unlink(missing_ok=True)
 
 
 def disk_is_full() -> bool:
@@ -59,25 +35,28 @@ def disk_is_full() -> bool:
 
 def stash(value: Any) -> str:
     """Keep a value that is too long for a command line, under a path that follows its content."""
-    path = STATE / "stash" / f"{digest(value)}.json"
-    if not path.exists():
-        write_atomically(path, json.dumps(value))
+    path, text = STATE / "stash" / f"{digest(value)}.json", json.dumps(value)
+    if not path.exists() or path.read_bytes() != text.encode():
+        write_atomically(path, text)
     return str(path)
 
 
 def clear_failures() -> None:
     for path in FAILURES.glob("*.json"):
-        path.unlink()
+        path.unlink(missing_ok=True)
 
 
-def record_failure(dataset: str, message: str, *, bad_input: bool) -> None:
-    failure = {"dataset": dataset, "message": message, "bad_input": bad_input}
-    write_atomically(FAILURES / f"{digest(failure)}.json", json.dumps(failure))
+def record_failure(dataset: str, message: str, log: str) -> None:
+    failure = {"dataset": dataset, "message": message, "log": log}
+    save_record(FAILURES / f"{digest([dataset, message])}.json", failure)
 
 
-def failures() -> list[dict[str, Any]]:
-    return [json.loads(path.read_bytes()) for path in sorted(FAILURES.glob("*.json"))]
+def failures() -> list[dict[str, str]]:
+    found = filter(None, map(load_record, FAILURES.glob("*.json")))
+    return sorted(found, key=lambda each: each["log"])
 
 
 def describe_failures() -> str:
-    return "".join(f"\nError in {each['dataset']}: {each['message']}\n" for each in failures())
+    """The first failure of each data set."""
+    first = {each["dataset"]: each["message"] for each in reversed(failures())}
+    return "\n".join(f"Error in {name}: {message}" for name, message in sorted(first.items()))

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from runfit.ingest.names import name_key
 from runfit.report.parts import Question, Section
 from runfit.report.templating import render
 from runfit.results import Results
@@ -86,15 +85,8 @@ def _check_links(
 
 
 def _shown_config(config: dict[str, Any]) -> dict[str, str]:
-    """The settings that are set, less the conditions that might name a player."""
-    player = config["columns"].get("player", "") if config["kind"] == "scores" else ""
-
-    def shown(key: str, value: Any) -> str:
-        if player and key in ("where", "won", "censored", "recode") and isinstance(value, dict):
-            value = {
-                column: "(not shown)" if name_key(column) == name_key(player) else rule
-                for column, rule in value.items()
-            }
-        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-    return {key: shown(key, value) for key, value in config.items() if value not in ("", [], {})}
+    return {
+        key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        for key, value in config.items()
+        if value not in ("", [], {})
+    }

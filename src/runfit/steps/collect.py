@@ -1,13 +1,20 @@
 """Join the parsed files into a data set's rows, and drop what the cache no longer needs."""
 
 import json
+import logging
+import re
 from pathlib import Path
 from typing import Any
 
 from runfit.files import remove_folder
 from runfit.ingest.collect import collect
 from runfit.ingest.settings import ParseSettings
+from runfit.planning.receipts import seal
+from runfit.privacy import public_rejections
 from runfit.storage import write_tables
+
+_ENTRY = re.compile(r"[0-9a-f]{20}|draft-\w{8}|\.removing-\w+")
+_MOST_LOGGED = 10_000
 
 
 def run(
@@ -18,9 +25,13 @@ def run(
     parts = [cache / names[path] for path in sorted(names)]
     data, *tables = outputs
     accounts = collect(parts, ParseSettings(**parsing), max_rejected=max_rejected, data=data)
+    if parsing["kind"] == "scores":
+        for rejection in accounts["rejected"].head(_MOST_LOGGED).iter_rows():
+            logging.getLogger("runfit").info("Rejected %s, line %d: %s", *rejection)
+        accounts["rejected"] = public_rejections(accounts["rejected"])
     write_tables(accounts, tables)
-    # A batch that comes back must not find its old list, which would name parts that are gone.
-    for unused in set(inputs[0].parent.iterdir()) - set(inputs):
-        unused.unlink()
+    for part in parts:
+        seal(part)  # with the edited copies of its rows that `collect` keeps there
     for unused in set(cache.iterdir()) - set(parts):
-        remove_folder(unused)
+        if _ENTRY.fullmatch(unused.name):
+            remove_folder(unused)

@@ -11,11 +11,12 @@ from typing import Any
 import polars as pl
 
 from runfit.errors import InputError
-from runfit.files import digest
+from runfit.files import digest, remove_folder
 from runfit.ingest.parse import parse_file
 from runfit.ingest.settings import ParseSettings
 from runfit.ingest.terminal import Progress, panics_logged
-from runfit.planning.sources import still_holds
+from runfit.planning.digests import fingerprint, recall, signature
+from runfit.planning.receipts import is_sealed, seal
 
 # Larger files keep every thread busy by themselves, and side by side would only take more memory.
 _SMALL_FILE_BYTES = 16 * 2**20
@@ -30,7 +31,8 @@ def run(
     problem: str | None,
     parsing: dict[str, Any],
     parser: str,
-) -> None:
+) -> list[Path]:
+    """Returns the folders in the cache that the list of this batch should name."""
     if problem:
         raise InputError(problem)
     digests = json.loads(Path(sources).read_bytes())
@@ -41,15 +43,24 @@ def run(
             download(**entry)
     cache = outputs[0].parents[1] / "parsed"
     cache.mkdir(exist_ok=True)
-    parts = {path: cache / digest([path, sha, parsing, parser]) for path, sha in digests.items()}
-    new = [path for path, part in parts.items() if not part.exists()]
+    recall()
+    planned = {path: cache / digest([path, sha, parsing, parser]) for path, sha in digests.items()}
+    parts = dict(planned)
+    new = [path for path, part in parts.items() if not is_sealed(part)]
 
     def parse(path: str) -> Path:
+        if planned[path].exists():
+            remove_folder(planned[path])
         draft = Path(tempfile.mkdtemp(dir=cache, prefix="draft-"))
         draft.chmod(cache.stat().st_mode)
+        before = _signatures(path)
         parse_file(path, ParseSettings(**parsing), draft)
         logging.getLogger("runfit").info("Parsed %s", path)
-        return draft
+        # A file that has changed since the run began serves this run, but is not cached.
+        if fingerprint(path)[0] != digests[path] or _signatures(path) != before:
+            return draft
+        seal(draft)
+        return draft.rename(planned[path])
 
     small = all(Path(path).stat().st_size < _SMALL_FILE_BYTES for path in new)
     with (
@@ -57,8 +68,13 @@ def run(
         closing(Progress()) as progress,
         ThreadPoolExecutor(pl.thread_pool_size() if small else 1) as pool,
     ):
-        for done, (path, draft) in enumerate(zip(new, pool.map(parse, new), strict=True), 1):
+        for done, (path, part) in enumerate(zip(new, pool.map(parse, new), strict=True), 1):
             progress.show(f"Read {done:,} of {len(new):,} files")
-            # A file that has changed since the run began serves this run, but is not cached.
-            parts[path] = draft.rename(parts[path]) if still_holds(path, digests[path]) else draft
+            parts[path] = part
     outputs[0].write_text(json.dumps({path: part.name for path, part in parts.items()}))
+    return list(planned.values())
+
+
+def _signatures(path: str) -> list[str]:
+    """Of the file and, if the path is a link, of that too."""
+    return [signature(Path(path).stat(follow_symlinks=follow)) for follow in (True, False)]

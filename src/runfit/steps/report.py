@@ -6,21 +6,14 @@ from typing import Any
 
 from runfit.analyses.catalogue import providers
 from runfit.files import CAPTIONS, sha256
+from runfit.planning.digests import files_in
 from runfit.report.page import Picture, render_report
 from runfit.results import Results
 from runfit.storage import StoredTables
 from runfit.verdicts import Verdict
 
 
-def run(
-    inputs: list[Path],
-    outputs: list[Path],
-    *,
-    manifest: str,
-    optional: str,
-    **presentation: Any,
-) -> None:
-    """`optional` lists tables that this config does not make, and an earlier one may have left."""
+def run(inputs: list[Path], outputs: list[Path], *, manifest: str, **presentation: Any) -> None:
     figures, *tables = inputs
     page, record = outputs
     build = json.loads(Path(manifest).read_bytes())
@@ -30,9 +23,7 @@ def run(
     captions = json.loads((figures / CAPTIONS).read_bytes())
     pictures = [Picture(svg=(figures / each.pop("file")).read_bytes(), **each) for each in captions]
     page.write_text(render_report(results, sections, pictures, build), encoding="utf-8")
-    for name in json.loads(Path(optional).read_bytes()):
-        tables[0].with_name(name).unlink(missing_ok=True)
-    products = [page, *tables, *sorted(figures.glob("[!.]*"))]
+    products = [page, *tables, *files_in(figures)]
     claims = results.tables["findings"].filter(verdict=Verdict.CLAIM.value)
     summary = {
         "title": results.title,

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import polars as pl
-
 from runfit.formatting import counted, listed
 from runfit.report.parts import Listing, Question, Section
 from runfit.results import Results
@@ -38,9 +36,6 @@ def sections(results: Results) -> Iterator[Section]:
         Filtered="rows_filtered",
     )
     bad = rejected.select(File="file", Line="line", Reason="reason")
-    if results.kind == "scores":
-        # A value that has slipped into the wrong column may be a player's name.
-        bad = bad.with_columns(pl.col("Reason").str.replace(r"(?s),? '.*'", ""))
     yield Section(
         id="data",
         title="What was read",

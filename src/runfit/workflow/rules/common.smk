@@ -1,32 +1,18 @@
 # The plan, and the helpers that give every rule its paths, settings and command.
 
 import json
-import os
 import re
-import sys
 
 from runfit.analyses.catalogue import ANALYSES, analyses_for
-from runfit.errors import InputError
+from runfit.files import digest
 from runfit.planning import state
-from runfit.planning.plan import Plan, presentation
+from runfit.planning.plan import presentation
 from runfit.planning.versions import versions
+from runfit.running.supervisor import RUN, plan_build
 
-try:
-    plan = Plan(config, on_node=workflow.remote_exec)
-except InputError as error:
-    # Snakemake would add a traceback to any exception.
-    sys.exit(f"Error: {error}")
-
+plan = plan_build(workflow, config)
 OUTPUT = plan.output
 TALLIES = f"{OUTPUT}/{{dataset}}/work/tallies"
-# Not written into the command, where python and python3 would count as a change of code.
-os.environ.update(RUNFIT_PYTHON=sys.executable)
-# Left alone, glibc hands each large array back to the system, and pays to fault the next one in.
-KEEP_MEMORY = f"MALLOC_ARENA_MAX=1 MALLOC_MMAP_THRESHOLD_={2**25} MALLOC_TRIM_THRESHOLD_={2**27}"
-RUN = KEEP_MEMORY + (
-    ' POLARS_MAX_THREADS={threads} "$RUNFIT_PYTHON" -P -m runfit.steps'
-    " {params.job[0]} {params.job[1]:q} {params.job[2]:q} {log:q} {input:q} -- {output:q}"
-)
 
 
 wildcard_constraints:
@@ -70,12 +56,13 @@ def logged(name):
 def step(name, settings=lambda wildcards: {}):
     """A job's one param: its step, data set and settings, and a digest of the code that it runs."""
 
-    def job(wildcards):
+    # Taking `output` keeps it out of Snakemake's records, which import pandas; receipts track it.
+    def job(wildcards, output):
         return (
             name,
             wildcards.get("dataset", "the index"),
             json.dumps(settings(wildcards)),
-            versions()["code"],
+            digest(versions()),
         )
 
     return job
@@ -145,12 +132,4 @@ def result_files(name):
 
 
 def report_settings(wildcards):
-    name = wildcards.dataset
-    others = set(table_names(ANALYSES.values())) - set(
-        table_names(analyses_for(plan.datasets[name]))
-    )
-    return {
-        "manifest": state.stash(plan.manifest(name)),
-        "optional": state.stash([os.path.basename(path) for path in tables(*sorted(others))]),
-        **presented(wildcards),
-    }
+    return {"manifest": state.stash(plan.manifest(wildcards.dataset)), **presented(wildcards)}

@@ -3,8 +3,6 @@
 
 rule parse_files:
     """Parse a batch of raw files into the cache. Their digests are params, so content decides."""
-    input:
-        str(state.EPOCH),
     output:
         inside("work/batches/{batch}.json"),
     log:

@@ -23,7 +23,8 @@ rule draw_figures:
         report(directory(inside("figures")), patterns=["{figure}.svg"], category="{dataset}"),
     log:
         logged("draw_figures"),
-    threads: 2
+    # Several data sets keep the cores busy side by side.
+    threads: 2 if len(plan.datasets) == 1 else 1
     params:
         job=step("draw", presented),
     shell:

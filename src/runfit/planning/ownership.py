@@ -1,0 +1,85 @@
+"""Which files are runfit's own. It replaces no others, and reads none of these as raw data."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from runfit.files import CAPTIONS, MANIFEST, STAMP, read_mapping
+from runfit.planning.digests import files_in
+from runfit.planning.receipts import RECEIPTS, Receipts
+
+DATASET_PARTS = ("data", "tables", "figures", "logs", "work", "report.html", MANIFEST, RECEIPTS)
+INDEX_PARTS = ("index.html", MANIFEST, RECEIPTS)
+_INDEX_LOG = "logs/write_index.log"
+_PROJECT_PARTS = (".snakemake", "Snakefile", "config.yaml", "rerun.log")
+
+
+class Ownership:
+    """What runfit wrote in one folder.
+
+    Receipts say so exactly. Where they are lost, or the first release wrote none, the manifest and
+    the logs bear witness.
+    """
+
+    def __init__(self, receipts: Receipts) -> None:
+        self._receipts, self._folder = receipts, receipts.folder
+
+    @cached_property
+    def recorded(self) -> set[str]:
+        listed = self._manifest.get("files", INDEX_PARTS)
+        return {*self._receipts.files, *([MANIFEST, *listed] if self._manifest else ())}
+
+    def in_the_way(self, log: Path, outputs: Iterable[Path]) -> Iterator[Path]:
+        """Other people's files that the job with this log would replace."""
+        has_run = log.exists() or log.stem in self._receipts.by_job
+        has_receipt = bool(self._receipts.by_job.get(log.stem))
+        for output in outputs:
+            for file in files_in(output):
+                name = self._receipts.name(file)
+                if name in self.recorded or (file == output and has_run):
+                    continue
+                if has_receipt or not (holds_dataset(self._folder) and self._looks_own(name)):
+                    yield file
+
+    @cached_property
+    def _manifest(self) -> dict[str, Iterable[str]]:
+        found = read_mapping(self._folder / MANIFEST)
+        return found if _is_manifest(found, "versions") or _is_manifest(found, "datasets") else {}
+
+    def _looks_own(self, name: str) -> bool:
+        if name.startswith("figures/"):
+            return not self._manifest and name.endswith((".svg", CAPTIONS))
+        return re.fullmatch(r"work/.*|data/part-\d+\.parquet", name) is not None
+
+
+def holds_dataset(folder: Path) -> bool:
+    traces = ("work/batches", "logs/collect_rows.log", f"{RECEIPTS}/collect_rows.json")
+    return (
+        any((folder / trace).exists() for trace in traces)
+        or _is_manifest(read_mapping(folder / MANIFEST), "versions")
+        or (folder.parent / "history/latest" / folder.name / MANIFEST).exists()
+    )
+
+
+def own_names(folder: Path) -> tuple[str, ...] | None:
+    """The names within a folder that are runfit's, from any config or project; None for all."""
+    names: tuple[str, ...] = _PROJECT_PARTS
+    real = folder.resolve()
+    for inner, outer in zip((real, *real.parents), real.parents, strict=False):
+        if (
+            inner.name in (".snakemake", RECEIPTS)
+            or (outer.name == "history" and STAMP.fullmatch(inner.name))
+            or (outer.name == "history" and inner.name.startswith((".draft", ".removing-")))
+            or (inner.name in DATASET_PARTS and holds_dataset(outer))
+        ):
+            return None
+    if holds_dataset(real):
+        names += DATASET_PARTS
+    if (real / _INDEX_LOG).exists() or _is_manifest(read_mapping(real / MANIFEST), "datasets"):
+        names += INDEX_PARTS
+    return (*names, Path(_INDEX_LOG).name)
+
+
+def _is_manifest(found: dict[str, object], key: str) -> bool:
+    return "format" in found and key in found

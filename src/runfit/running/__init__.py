@@ -1,0 +1,1 @@
+"""Inside Snakemake's process: which jobs must run, the workers that run them, and what is shown."""

@@ -1,0 +1,137 @@
+"""Where runfit joins Snakemake: once the graph of jobs is known, and before any of them runs.
+
+The hooks `onstart` and `onsuccess` belong to the user's Snakefile, and a module's are ignored.
+"""
+
+import atexit
+import os
+import sys
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, NoReturn
+
+from runfit.errors import InputError
+from runfit.files import MANIFEST, STAMP
+from runfit.planning import digests, state
+from runfit.planning.ownership import Ownership
+from runfit.planning.plan import Plan
+from runfit.planning.receipts import Receipts
+from runfit.running import terminal
+from runfit.running.workers import KEEP_MEMORY, Workers
+
+# Every rule's command. A cluster's nodes run it as it stands; here, workers take its arguments.
+RUN = "".join(f"{name}={value} " for name, value in KEEP_MEMORY.items()) + (
+    'POLARS_MAX_THREADS={threads} "$RUNFIT_PYTHON" -P -m runfit.steps '
+    "{params.job:q} {log:q} {input:q} -- {output:q}"
+)
+
+
+def plan_build(workflow: Any, config: Mapping[str, Any]) -> Plan:
+    # Not written into the command, where python and python3 would count as a change of code.
+    os.environ["RUNFIT_PYTHON"] = sys.executable
+    terminal.hide_interrupts()
+    paths = workflow.modifier.path_modifier
+    if paths.prefix or paths.modifies_prefixes:
+        _refuse("runfit takes no `prefix` or `replace_prefix`: set `output` in its config instead.")
+    try:
+        plan = Plan(config, workflow.configfiles, on_node=not workflow.is_main_process)
+    except InputError as error:
+        _refuse(str(error))
+    if workflow.is_main_process:
+        workflow._build_dag = partial(_supervise, workflow, plan, workflow._build_dag)
+    return plan
+
+
+def _supervise(workflow: Any, plan: Plan, build_dag: Callable[[], None]) -> None:
+    build_dag()
+    output = Path(plan.output)
+    folders: dict[Path, list[Any]] = {
+        each: [] for each in (output, *map(output.joinpath, plan.datasets))
+    }
+    for job in workflow.dag.jobs:
+        if job.rule.shellcmd == RUN:
+            folders.get(Path(job.log[0]).parents[1], []).append(job)
+    builds = workflow.executor_plugin and not (workflow.dryrun or workflow.touch)
+    stale, leftovers = [], []
+    for folder, jobs in folders.items():
+        receipts = Receipts(folder)
+        ownership = Ownership(receipts)
+        for job in jobs:
+            if not _is_current(job, receipts):
+                _check_the_way(job, ownership)
+                stale.append(job)
+        leftovers += _leftover_tables(folder, jobs, ownership)
+    digests.remember()
+    if missed := [job for job in stale if not workflow.dag.needrun(job)]:
+        workflow.dag.forcefiles.update(path for job in missed for path in job.output)
+        workflow.async_run(workflow.dag.update_needrun())
+    if not builds:
+        return
+    if state.UNATTENDED in os.environ:
+        _prepare_to_publish(workflow, output / "history/latest")
+    for path in leftovers:
+        path.unlink(missing_ok=True)
+    state.clear_failures()
+    jobs = [job for each in folders.values() for job in each]
+    if workflow.local_exec:
+        _share_workers(workflow, plan, list(filter(workflow.dag.needrun, jobs)))
+    terminal.follow(workflow, [job.output[0] for job in jobs if job.output[0].endswith(".html")])
+
+
+def _is_current(job: Any, receipts: Receipts) -> bool:
+    given = receipts.describe(job.params.job, map(Path, job.input))
+    return receipts.holds(Path(job.log[0]).stem, given, map(Path, job.output))
+
+
+def _check_the_way(job: Any, ownership: Ownership) -> None:
+    for path in ownership.in_the_way(Path(job.log[0]), map(Path, job.output)):
+        _refuse_to_replace(path)
+
+
+def _leftover_tables(folder: Path, jobs: list[Any], ownership: Ownership) -> list[Path]:
+    """Those of an earlier config or release, when all of this one's are in the graph."""
+    outputs = {Path(path) for job in jobs for path in job.output}
+    if folder / MANIFEST not in outputs:
+        return []
+    unwanted = set(folder.glob("tables/*")) - outputs
+    return [path for path in unwanted if f"tables/{path.name}" in ownership.recorded]
+
+
+def _prepare_to_publish(workflow: Any, latest: Path) -> None:
+    if os.path.lexists(latest) and not (
+        latest.is_symlink() and STAMP.fullmatch(latest.readlink().name)
+    ):
+        _refuse_to_replace(latest)
+    if workflow.persistence.locked:
+        print("An earlier run was killed; recovering.", file=sys.stderr)
+        workflow.persistence.cleanup_locks()
+
+
+def _share_workers(workflow: Any, plan: Plan, jobs: list[Any]) -> None:
+    workers = Workers()
+    atexit.register(workers.close)
+    if max(map(plan.threads, plan.datasets)) == 1:  # large data leave no core or memory spare
+        workers.start_ahead([(job.params.job[0], job.threads) for job in jobs], workflow.cores)
+
+    def run(inputs: Any, outputs: Any, params: Any, _: Any, threads: int, *more: Any) -> None:
+        _, log, *_ = more
+        workers.run([*params.job, *log, *inputs, "--", *outputs], threads)
+
+    for job in jobs:
+        job.rule.run_func = run
+    # Local jobs need no limit on their rate, and its timer holds up the exit by a second.
+    workflow.scheduling_settings.max_jobs_per_timespan = None
+
+
+def _refuse_to_replace(path: Path) -> NoReturn:
+    _refuse(
+        f"{path} is in the way of the results, and runfit did not write it. Move it, or set "
+        "another `output` in the config."
+    )
+
+
+def _refuse(message: str) -> NoReturn:
+    state.LAST_PLAN.unlink(missing_ok=True)
+    # Snakemake would add a traceback to any exception.
+    sys.exit(f"Error: {message}")

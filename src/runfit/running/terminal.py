@@ -1,0 +1,83 @@
+"""What a build prints: its progress, and last of all its findings or what went wrong."""
+
+import atexit
+import logging
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from snakemake.logging import is_quiet_about, logger
+
+from runfit.files import MANIFEST, read_mapping
+from runfit.planning import state
+from runfit.running.workers import JOB_FAILED
+
+_PROGRESS_LINES = 8
+_FINDING_LINES = 20
+# What Snakemake says of any failed job.
+_ECHOES = (JOB_FAILED, "Exiting because a job execution failed", "At least one job did not")
+
+
+def hide_interrupts() -> None:
+    """Have Ctrl-C end the build without a traceback."""
+    show = sys.excepthook
+
+    def hook(kind: type[BaseException], *more: Any) -> None:
+        if kind is not KeyboardInterrupt:
+            show(kind, *more)
+
+    sys.excepthook = hook
+
+
+def follow(workflow: Any, pages: list[str]) -> None:
+    """Where Snakemake is told to be quiet about rules, show progress in place of its messages."""
+    settings = workflow.output_settings
+    quiet = settings.quiet or ()
+    if is_quiet_about(quiet, "rules") and not settings.verbose:
+        for handler in logger.handlers:
+            if handler.name == "DefaultStreamHandler":
+                handler.addFilter(_is_news)
+        if not is_quiet_about(quiet, "progress"):
+            logger.addFilter(_show_progress)
+    atexit.register(_end, workflow.dag, list(map(Path, pages)), is_quiet_about(quiet, "all"))
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    message = str(record.msg)
+    if record.levelno < logging.WARNING:
+        return message.startswith(("Nothing to be done", "Terminating processes"))
+    return not any(echo in message for echo in _ECHOES)
+
+
+def _show_progress(record: logging.LogRecord) -> bool:
+    done, total = getattr(record, "done", 0), getattr(record, "total", 1)
+    if done and done * _PROGRESS_LINES // total > (done - 1) * _PROGRESS_LINES // total:
+        _say(f"{done} of {total} steps done")
+    return True
+
+
+def _end(dag: Any, pages: list[Path], silent: bool) -> None:
+    if next(iter(dag.needrun_jobs()), None) is None:
+        if not silent:
+            _show_findings(pages)
+    elif state.failures() and state.UNATTENDED not in os.environ:  # `runfit rerun` ends with them
+        _say(state.describe_failures())
+
+
+def _show_findings(pages: list[Path]) -> None:
+    reports = sorted(page for page in pages if page.name == "report.html")
+    # Each takes a blank line, a title and a path as well.
+    room = _FINDING_LINES // max(len(reports), 1) - 3
+    for page in reports if room > 0 else ():
+        summary = read_mapping(page.with_name(MANIFEST))["summary"]
+        findings = [f"- {text}" for text in summary["findings"][:room]]
+        _say("\n".join(["", f"{summary['title']}: {summary['overview']}", *findings]))
+        _say(f"Report: {page}")
+    if len(reports) > 1:
+        for index in set(pages) - set(reports):
+            _say(f"\nAll {len(reports)} reports, with their findings: {index}")
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)

@@ -1,0 +1,106 @@
+"""Processes that run one job after another, so that small jobs do not each pay for imports."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from typing import NamedTuple
+
+from snakemake.exceptions import WorkflowError
+
+from runfit.planning import state
+
+# Left alone, glibc hands each large array back to the system, and pays to fault the next one in.
+KEEP_MEMORY = {
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
+}
+_THREAD_LIMITS = (
+    *("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"),
+    *("MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
+)
+JOB_FAILED = "a job of runfit's failed"
+
+Worker = subprocess.Popen[str]
+
+
+class _Kind(NamedTuple):
+    threads: int
+    forks: bool  # which is safe only in a worker where Polars has never run
+
+
+class Workers:
+    """Each has a fixed number of threads, since libraries read that once."""
+
+    def __init__(self) -> None:
+        self._idle: dict[_Kind, list[Worker]] = {}
+        self._all: list[Worker] = []
+        self._lock = threading.Lock()
+
+    def start_ahead(self, jobs: list[tuple[str, int]], cores: int) -> None:
+        """Have workers import these steps while the first jobs leave cores idle."""
+        single = [step for step, threads in jobs if threads == 1]
+        for steps in [[], single][: min(cores, len(single))]:
+            self._rest(self._start(1, steps), _kind("", 1))
+        for step, threads in {job for job in jobs if job[1] > 1}:
+            self._rest(self._start(threads, [step]), _kind(step, threads))
+
+    def run(self, arguments: list[str], threads: int) -> None:
+        step, dataset, _, _, log, *_ = arguments
+        kind = _kind(step, threads)
+        worker = self._take(kind)
+        assert worker.stdin and worker.stdout
+        with contextlib.suppress(BrokenPipeError):
+            print(json.dumps(arguments), file=worker.stdin, flush=True)
+        reply = json.loads(worker.stdout.readline() or "{}")
+        if reply.get("reusable") and not kind.forks:
+            self._rest(worker, kind)
+        else:
+            _stop(worker)
+        if not reply and worker.returncode != -signal.SIGINT:
+            cause = f"its process ended with status {worker.returncode}, perhaps for want of memory"
+            state.record_failure(dataset, f"{log} breaks off: {cause}.", log)
+        if not reply.get("succeeded"):
+            raise WorkflowError(JOB_FAILED)
+
+    def close(self) -> None:
+        for worker in self._all:
+            _stop(worker)
+
+    def _take(self, kind: _Kind) -> Worker:
+        with self._lock:
+            if self._idle.get(kind):
+                return self._idle[kind].pop(0)
+            # Those that read large files are done with for now, and hold memory.
+            for other, idle in self._idle.items():
+                while idle and other.threads > 1 and not other.forks:
+                    _stop(idle.pop())
+            return self._start(kind.threads, [])
+
+    def _start(self, threads: int, steps: list[str]) -> Worker:
+        worker = subprocess.Popen(
+            [sys.executable, "-P", "-m", "runfit.steps.worker", *dict.fromkeys(steps)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=os.environ | KEEP_MEMORY | dict.fromkeys(_THREAD_LIMITS, str(threads)),
+        )
+        self._all.append(worker)
+        return worker
+
+    def _rest(self, worker: Worker, kind: _Kind) -> None:
+        with self._lock:
+            self._idle.setdefault(kind, []).append(worker)
+
+
+def _kind(step: str, threads: int) -> _Kind:
+    return _Kind(threads, forks=step == "draw" and threads > 1)
+
+
+def _stop(worker: Worker) -> None:
+    worker.kill()
+    worker.wait()
