@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ import yaml
 
 CHECKOUT = Path(__file__).parents[1]
 SNAKEFILE = ["-s", str(CHECKOUT / "Snakefile")]
+STUB = (CHECKOUT / "Snakefile").read_text()
 RUNFIT = str(Path(sys.executable).with_name("runfit"))
 
 
@@ -68,6 +70,9 @@ class Project:
 
     def rerun(self, *options, **expected):
         return self.run(RUNFIT, "rerun", *SNAKEFILE, *options, **expected)
+
+    def copy_to(self, folder):
+        return Project(shutil.copytree(self.folder, folder, symlinks=True))
 
     def table(self, name, dataset="d"):
         return pl.read_parquet((self.results / dataset / f"tables/{name}.parquet").read_bytes())

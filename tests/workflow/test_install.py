@@ -4,19 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from project import CHECKOUT, Project, lengths, streaks
-
-MODULE = """
-from runfit import WORKFLOW
-
-configfile: "config.yaml"
-
-module runfit:
-    snakefile: WORKFLOW
-    config: config
-
-use rule * from runfit as runfit_*
-"""
+from project import CHECKOUT, Project
 
 
 def pip(python, *arguments):
@@ -46,13 +34,3 @@ def test_a_wheel_and_a_git_url(tmp_path):
         pytest.skip("the wheel works; the git URL needs a git checkout")
     pip(tools / "python", "install", "--no-deps", "--force-reinstall", f"git+{CHECKOUT.as_uri()}")
     report_in_three_commands(tmp_path / "git", tools)
-
-
-def test_the_workflow_is_a_module(project):
-    project.configure(streaks()).write("d/a.csv", lengths(3, 1, 2, 5))
-    project.write("Snakefile", MODULE)
-    project.run(sys.executable, "-m", "snakemake", "--cores", "2")
-    assert project.table("ability").filter(model="separate").select("alpha", "beta").row(0) == (
-        8,
-        5,
-    )

@@ -1,15 +1,18 @@
 import fcntl
 import json
+import shutil
 import sys
 import tarfile
 
 import polars as pl
 import pytest
-from project import CHECKOUT, RUNFIT, lengths, streaks
+from project import CHECKOUT, RUNFIT, STUB, lengths, streaks
 from scipy import stats
 
 from benchmarks import faults
-from runfit.files import FORMAT_VERSION
+from runfit.files import FORMAT_VERSION, sha256
+from runfit.history import snapshots
+from runfit.history.comparison import changed_tables
 from runfit.storage import scan_rows
 
 
@@ -17,20 +20,18 @@ def stamps(project):
     return sorted(path.name for path in (project.results / "history").glob("2*"))
 
 
-def test_snapshots_follow_the_tables(project):
-    latest = project.results / "history/latest"
-    project.configure(streaks()).write("d/a.csv", lengths(3, 1, 2, 5))
-    project.rerun("--dry-run")
-    assert not latest.exists()
-    project.rerun()
+def test_snapshots_follow_the_tables_and_settings(built):
+    project, latest = built, built.results / "history/latest"
     first = project.tables("history/latest")
     assert first == project.tables()
     assert not (latest / "d/report.html").stat().st_mode & 0o222
 
-    project.configure(streaks(title="Only the title"))
+    assert "Snapshot of" in (latest / "d/report.html").read_text()
     assert "no new snapshot" in project.rerun()
 
     project.write("d/b.csv", lengths(9))
+    project.rerun("--dry-run")
+    assert len(stamps(project)) == 1
     project.rerun()
     assert latest.resolve().name == stamps(project)[1]
     assert project.tables(f"history/{stamps(project)[0]}") == first
@@ -39,8 +40,40 @@ def test_snapshots_follow_the_tables(project):
     assert changes.filter(item="rows kept").select("before", "after").row(0) == (4, 5)
     assert "d/b.csv" in (latest / "changes.html").read_text()
 
-    project.configure(streaks(), keep_snapshots=1).rerun()
-    assert stamps(project) == [latest.resolve().name]
+    last_night = latest.resolve()
+    for year in (2098, 2099):
+        shutil.copytree(last_night, last_night.with_name(f"{year}0101T000000Z"))
+    project.configure(streaks(title="Only the title"), keep_snapshots=2).rerun()
+    assert "Only the title" in (latest / "d/report.html").read_text()
+    assert stamps(project) == [last_night.name, latest.resolve().name]
+
+
+@pytest.mark.parametrize(("factor", "changed"), [(1 + 1e-12, {}), (1.001, {"ability": "changed"})])
+def test_the_last_digits_are_no_change(built, factor, changed):
+    old, new = built.results / "history/latest/d", built.results / "d"
+    before, file = json.loads((old / "manifest.json").read_text()), "tables/ability.parquet"
+    built.table("ability").with_columns(pl.col("estimate") * factor).write_parquet(new / file)
+    after = {**before, "files": {**before["files"], file: sha256(new / file)}}
+    assert changed_tables(old, before, new, after) == changed
+    assert bool(snapshots.publish(built.results, {"d": after}, {})) == bool(changed)
+
+
+def test_a_damaged_snapshot_is_left_alone_and_succeeded(built):
+    table = (built.results / "history/latest").resolve() / "d/tables/ability.parquet"
+    table.unlink()
+    manifest = json.loads((built.results / "d/manifest.json").read_text())
+    assert snapshots.publish(built.results, {"d": manifest}, {})
+    assert built.tables("history/latest") == built.tables()
+    assert not table.exists()
+
+
+def test_a_kill_does_not_lock_out_the_database_backend(project):
+    project.configure(streaks()).write("d/a.csv", lengths(3, 1))
+    project.write("Snakefile", STUB + "onstart:\n    os.path.exists('spare') or os._exit(9)\n")
+    command = [RUNFIT, "rerun", "--cores", "1", "--persistence-backend", "db"]
+    project.run(*command, ok=False)
+    project.write("spare", "")
+    assert "recovering" in project.run(*command)
 
 
 def test_a_bad_file_holds_back_its_own_data_set_alone(project):

@@ -21,9 +21,8 @@ def replace_unseen(path, text):
     os.utime(path, (1e9, 1e9))
 
 
-def test_each_change_reruns_what_depends_on_it(project):
-    first = project.configure(streaks()).write("d/a.csv", lengths(3, 1))
-    project.snakemake()
+def test_each_change_reruns_what_depends_on_it(built):
+    project, first = built, built.folder / "d/a.csv"
     first.touch()
     assert jobs(project.snakemake()) == set()
 
@@ -31,8 +30,8 @@ def test_each_change_reruns_what_depends_on_it(project):
     project.snakemake()
     assert parsed(project) == {"d/b.csv"}
 
-    replace_unseen(first, lengths(9, 9))
-    project.snakemake()
+    replace_unseen(first, lengths(9, 9, 1, 1))
+    project.snakemake("--rerun-triggers", "mtime")
     assert parsed(project) == {"d/a.csv"}
     assert project.table("ability").filter(model="separate")["alpha"].item() == 22
 
@@ -42,23 +41,58 @@ def test_each_change_reruns_what_depends_on_it(project):
     assert not reseeded & {"parse_files", "collect_rows"}
 
     project.configure(streaks(title="Another"))
-    assert jobs(project.snakemake("-n")) == {"draw_figures", "write_report", "write_index"}
+    assert jobs(project.snakemake("-n")) == {
+        "write_findings",
+        "draw_figures",
+        "write_report",
+        "write_index",
+    }
 
     project.configure(streaks())
     (project.results / "d/tables/ability.csv").unlink()
     assert "estimate_ability" in jobs(project.snakemake("-n"))
 
 
-@pytest.mark.parametrize("in_a_crash", [False, True])
-def test_lost_records_do_not_hide_a_change(project, in_a_crash):
-    path = project.configure(streaks()).write("d/a.csv", lengths(3, 1))
-    project.snakemake()
-    if in_a_crash:
-        project.write(".snakemake/runfit/unfinished", "")
-    shutil.rmtree(project.folder / (".snakemake/metadata" if in_a_crash else ".snakemake"))
-    replace_unseen(path, lengths(9, 9))
-    project.snakemake()
-    assert project.table("ability").filter(model="separate")["alpha"].item() == 17
+@pytest.mark.parametrize("lost", [".snakemake/metadata", ".snakemake results/d/.receipts"])
+def test_lost_records_do_not_hide_a_change(built, lost):
+    for folder in lost.split():
+        shutil.rmtree(built.folder / folder)
+    replace_unseen(built.folder / "d/a.csv", lengths(9, 9, 1, 1))
+    built.snakemake()
+    assert built.table("ability").filter(model="separate")["alpha"].item() == 17
+
+
+def damage(path, rng):
+    content, status = bytearray(path.read_bytes()), path.stat()
+    way = rng.choice(["delete", "truncate", "edit"]) if content else "delete"
+    if way == "delete":
+        path.unlink()
+        return
+    place = rng.randrange(len(content))
+    content[place] ^= 1
+    path.write_bytes(content if way == "edit" else content[: rng.choice([0, place])])
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+@pytest.mark.parametrize("part", ["tables", "data", "work/parsed", "work/tallies", "figures", "."])
+def test_one_run_mends_any_damage(built, part):
+    rng = random.Random(part)
+    inside = built.results / "d"
+
+    def files(*folders):
+        found = (path for folder in folders for path in folder.rglob("*") if path.is_file())
+        return sorted(path for path in found if path.name != ".snakemake_timestamp")
+
+    def products():
+        paths = files(*(inside / each for each in ("tables", "data", "figures")))
+        return {path: path.read_bytes() for path in [*paths, *inside.glob("*.*[ln]")]}
+
+    clean = products()
+    for choices in (files(inside / part), files(built.folder / ".snakemake/runfit")):
+        for path in rng.sample(choices, min(len(choices), 2)):
+            damage(path, rng)
+    built.snakemake()
+    assert products() == clean
 
 
 def random_runs(rng):
