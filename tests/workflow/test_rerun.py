@@ -51,9 +51,10 @@ def test_snapshots_follow_the_tables_and_settings(built):
 @pytest.mark.parametrize(("factor", "changed"), [(1 + 1e-12, {}), (1.001, {"ability": "changed"})])
 def test_the_last_digits_are_no_change(built, factor, changed):
     old, new = built.results / "history/latest/d", built.results / "d"
-    before, file = json.loads((old / "manifest.json").read_text()), "tables/ability.parquet"
+    before, after = (json.loads((each / "manifest.json").read_text()) for each in (old, new))
+    file = "tables/ability.parquet"
     built.table("ability").with_columns(pl.col("estimate") * factor).write_parquet(new / file)
-    after = {**before, "files": {**before["files"], file: sha256(new / file)}}
+    after["files"][file] = sha256(new / file)
     assert changed_tables(old, before, new, after) == changed
     assert bool(snapshots.publish(built.results, {"d": after}, {})) == bool(changed)
 

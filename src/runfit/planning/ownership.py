@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from runfit.files import CAPTIONS, MANIFEST, STAMP, read_mapping
+from runfit.files import CAPTIONS, MANIFEST, read_mapping
 from runfit.planning.digests import files_in
 from runfit.planning.receipts import RECEIPTS, Receipts
 
@@ -69,16 +69,26 @@ def own_names(folder: Path) -> tuple[str, ...] | None:
     for inner, outer in zip((real, *real.parents), real.parents, strict=False):
         if (
             inner.name in (".snakemake", RECEIPTS)
-            or (outer.name == "history" and STAMP.fullmatch(inner.name))
-            or (outer.name == "history" and inner.name.startswith((".draft", ".removing-")))
+            or (outer.name == "history" and _is_snapshot(inner))
             or (inner.name in DATASET_PARTS and holds_dataset(outer))
         ):
             return None
     if holds_dataset(real):
         names += DATASET_PARTS
-    if (real / _INDEX_LOG).exists() or _is_manifest(read_mapping(real / MANIFEST), "datasets"):
+    if _holds_index(real):
         names += INDEX_PARTS
     return (*names, Path(_INDEX_LOG).name)
+
+
+def _is_snapshot(folder: Path) -> bool:
+    unfinished = folder.name.startswith((".draft", ".removing-"))
+    return unfinished or (folder / "changes.html").exists() or _holds_index(folder)
+
+
+def _holds_index(folder: Path) -> bool:
+    traces = (_INDEX_LOG, f"{RECEIPTS}/write_index.json")
+    listed = _is_manifest(read_mapping(folder / MANIFEST), "datasets")
+    return listed or any((folder / trace).exists() for trace in traces)
 
 
 def _is_manifest(found: dict[str, object], key: str) -> bool:
