@@ -18,6 +18,8 @@ class Status(StrEnum):
     FAILED = "failed"
     TOO_FEW_RUNS = "too few runs"
     NOTHING_TO_COMPARE = "nothing to compare"
+    ONE_PLAYER = "one player"
+    OVERLAP = "overlap"
     NO_TIMES = "no times"
     ALL_ZERO = "all zero"
     ZERO_SCORES = "zero scores"

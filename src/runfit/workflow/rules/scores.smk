@@ -171,3 +171,18 @@ rule find_trends:
         job=analysis("find_trends"),
     shell:
         RUN
+
+
+rule estimate_effects:
+    """Set each group against its baseline, in scores or in attempts."""
+    input:
+        inputs_of("estimate_effects"),
+    output:
+        outputs_of("estimate_effects"),
+    log:
+        logged("estimate_effects"),
+    priority: 2
+    params:
+        job=analysis("estimate_effects"),
+    shell:
+        RUN

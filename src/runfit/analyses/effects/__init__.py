@@ -1,0 +1,73 @@
+"""What changed the score: each group against a baseline, allowing for the rest."""
+
+from enum import StrEnum
+
+from runfit.analyses.declaration import (
+    ATTEMPTS,
+    GROUP,
+    INTERVAL,
+    SCORES,
+    Analysis,
+    Table,
+    Topic,
+    columns,
+)
+from runfit.verdicts import Status
+
+AVERAGE = "(average)"
+# What is allowed for besides the groupings, and what else can explain a gap.
+PRACTICE, CALENDAR, LEVEL, PLAYERS = "(practice)", "(calendar)", "(level)", "(players)"
+
+
+class Outcome(StrEnum):
+    SCORE = "score"
+    RISK = "risk"
+    WIN = "win"
+    MADE = "made"
+
+    @property
+    def is_ratio(self) -> bool:
+        return self in (Outcome.SCORE, Outcome.RISK)
+
+
+class Basis(StrEnum):
+    RECORDED = "recorded"
+    ADJUSTED = "adjusted"
+    SAME_PLAYER = "same_player"
+
+
+EFFECTS = Table(
+    "effects",
+    "Each group against its `baseline` or, past 12 groups, against the `(average)`, partly pooled. "
+    "`outcome` is `score` (a ratio of typical scores), `risk` (a ratio of the risks of dying), "
+    "`win` or `made` (a difference of shares). `basis` is `recorded` (this grouping alone), "
+    "`adjusted` (allowing for the other groupings) or `same_player`. The report goes by the "
+    "`headline` rows, which alone have a `p_adjusted`. `players` counts those that the row rests "
+    "on, and `players_in_both` those who played on both sides. `detectable` is the smallest "
+    "effect that had an 80% chance of being claimed. `allows_for` says whether `(practice)` and "
+    "the `(calendar)` were allowed for too. `explained_by` names what accounts for most of the gap "
+    "from the recorded figure, or what the grouping overlaps with. `n`, `events` (deaths, wins or "
+    "successes), `recorded` (the typical score, or the share of events) and `group_players` "
+    "describe the group, and the `versus_` columns the other side. `status` is `ok`, `overlap`, "
+    "`one player`, `too few runs` or `nothing to compare`.",
+    columns(outcome=Outcome, basis=Basis, **GROUP, versus=str, **INTERVAL)
+    | columns(p_value=float, p_adjusted=float, players=int, headline=bool, status=Status)
+    | columns(players_in_both=int, detectable=float, allows_for=str, explained_by=str)
+    | columns(n=int, events=int, recorded=float, group_players=int)
+    | columns(versus_n=int, versus_events=int, versus_recorded=float, versus_players=int),
+)
+
+TOPIC = Topic(
+    "Effects",
+    position=20,
+    analyses=(
+        Analysis(
+            "estimate_effects",
+            "estimate",
+            SCORES + ATTEMPTS,
+            (EFFECTS,),
+            settings=("baseline",),
+            needs=("groups",),
+        ),
+    ),
+)

@@ -1,0 +1,251 @@
+"""The table `effects`."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+from scipy.special import stdtrit
+
+from runfit.analyses.effects import AVERAGE, EFFECTS, LEVEL, PLAYERS, Basis, Outcome
+from runfit.analyses.effects.models import Comparison, Model, allow_for_time
+from runfit.analyses.effects.runs import Grouping, Runs, runs_of
+from runfit.arrays import Z_95, Bools, Floats
+from runfit.inference.design import indicators
+from runfit.inference.linear import Sums
+from runfit.inference.multiplicity import holm
+from runfit.inference.pooling import pool
+from runfit.ordering import natural_order
+from runfit.results import Tables
+from runfit.tallies.scores import ScoreTallies
+from runfit.tallies.streaks import StreakTallies
+from runfit.verdicts import CLAIM_LEVEL, Status
+
+_POWER = 0.8
+_OVERLAP = 10  # the usual limit on a variance inflation factor
+
+
+@dataclass(frozen=True)
+class _Sides:
+    """What was recorded of each group (row 0) and of what it is set against (row 1)."""
+
+    grouping: Grouping
+    blocks: list[Sums]
+    players: Floats
+    in_both: Floats
+
+    @classmethod
+    def of(cls, grouping: Grouping, blocks: list[Sums]) -> "_Sides":
+        players, in_both = np.zeros((2, len(grouping.labels))), np.zeros(len(grouping.labels))
+        for block in blocks:
+            member = indicators(block.codes[grouping.column], len(grouping.labels))
+            played = (sparse.csr_array(block.runs @ member) > 0).astype(float)
+            if grouping.baseline is None:
+                other, both = played.sum(axis=1) > 0, played.sum(axis=1) > 1
+            else:
+                other = both = played @ np.eye(len(in_both))[grouping.baseline]
+            players += np.broadcast_arrays(played.sum(axis=0), other.sum())
+            in_both += both @ played
+        if grouping.baseline is not None:
+            in_both[grouping.baseline] = 0
+        return cls(grouping, blocks, players, in_both)
+
+    def total(self, by_cell: list[Floats]) -> Floats:
+        column, size, baseline = self.grouping.column, len(self.in_both), self.grouping.baseline
+        pairs = zip(self.blocks, by_cell, strict=True)
+        own = np.sum([np.bincount(block.codes[column], each, size) for block, each in pairs], 0)
+        return np.array([own, np.full(size, own.sum() if baseline is None else own[baseline])])
+
+    @property
+    def n(self) -> Floats:
+        return self.total([block.by_cell[0] for block in self.blocks])
+
+    @property
+    def enough_in_both(self) -> Bools:
+        """Five players, who are a tenth of the smaller side; or a thousand in any case."""
+        return self.in_both >= np.clip(self.players.min(axis=0) / 10, 5, 1000)
+
+
+def estimate_effects(
+    tallies: ScoreTallies | StreakTallies, baseline: Mapping[str, object] | None = None
+) -> Tables:
+    """Set each group against its grouping's `baseline`, such as {"build": "1.9"}.
+
+    It is by default the one that the tallies were given, or else the group with most runs.
+    """
+    runs = runs_of(tallies, {**tallies.baseline, **(baseline or {})})
+    if not runs.blocks:
+        return {"effects": EFFECTS.from_rows([])}
+    runs, model = allow_for_time(runs)
+    summed = [runs.sums(block, runs.outcomes, model.curves) for block in runs.blocks]
+    sums = {outcome: [each[outcome] for each in summed] for outcome in runs.outcomes}
+    sides = [_Sides.of(each, sums[runs.outcomes[0]]) for each in runs.groupings]
+    crossed = runs.has_players and any(each.in_both.any() for each in sides)
+    parts = []
+    for outcome, blocks in sums.items():
+        found = _compare(runs, model, outcome, blocks, crossed=crossed)
+        parts += [row for each in sides for row in _rows(runs, model, outcome, blocks, each, found)]
+    return {"effects": EFFECTS.from_frames([_judge(pl.concat(parts))])}
+
+
+def _compare(
+    runs: Runs, model: Model, outcome: Outcome, blocks: list[Sums], *, crossed: bool
+) -> dict[Basis, dict[str, Comparison]]:
+    alone = {each.name: Model([each], {}) for each in runs.groupings}
+    if outcome == Outcome.RISK:
+        ranked = [each.sort("score", outcome, descending=[True, False]) for each in runs.blocks]
+        runs = replace(runs, blocks=ranked)
+        recorded = {name: each.risk(runs, within=False)[name] for name, each in alone.items()}
+        adjusted = recorded if model in alone.values() else model.risk(runs, within=False)
+        within = model.risk(runs, within=True) if crossed else {}
+    else:
+        ratio = model.ratio(runs, blocks[0])
+        recorded = {name: each.linear(blocks, 0, ratio)[name] for name, each in alone.items()}
+        adjusted = model.linear(blocks, ratio)
+        within = model.linear(blocks, np.inf) if crossed else {}
+    if outcome == Outcome.MADE and not runs.has_players:
+        recorded, adjusted = map(_as_independent, (recorded, adjusted))
+    return dict(zip(Basis, (recorded, adjusted, within), strict=True))
+
+
+def _as_independent(found: dict[str, Comparison]) -> dict[str, Comparison]:
+    """Where one row of counts makes a group, there is only the scatter of its attempts to go by."""
+    for each in (comparison.estimates for comparison in found.values()):
+        alone = np.isnan(each.by_player)
+        each.by_player[alone], each.freedom[alone] = 0, np.inf
+    return found
+
+
+def _rows(
+    runs: Runs,
+    model: Model,
+    outcome: Outcome,
+    blocks: list[Sums],
+    sides: _Sides,
+    found: Mapping[Basis, Mapping[str, Comparison]],
+) -> Iterator[pl.DataFrame]:
+    """A grouping's rows for each basis, with ratios still on the log scale."""
+    grouping, n, totals = sides.grouping, sides.n, sides.total([b.by_cell[1] for b in blocks])
+    recorded = totals / np.where(n > 0, n, np.nan)
+    described = {
+        "group": grouping.labels,
+        "players_in_both": sides.in_both,
+        **dict(zip(("n", "versus_n"), n, strict=True)),
+        **dict(zip(("group_players", "versus_players"), sides.players, strict=True)),
+        **dict(zip(("events", "versus_events"), totals.round(), strict=True)),
+    }
+    if outcome == Outcome.SCORE:
+        recorded = np.maximum(np.exp(recorded) - runs.half_step, 0)
+        described |= dict.fromkeys(("events", "versus_events"), np.full(len(n[0]), np.nan))
+    described |= dict(zip(("recorded", "versus_recorded"), recorded, strict=True))
+    numbers = {label: number for number, label in enumerate(grouping.labels)}
+    order = [numbers[label] for label in natural_order(numbers)]
+    order = [number for number in order if n[0, number] and number != grouping.baseline]
+    everyone = sides.players[1]
+    if grouping.baseline is not None:
+        everyone = sides.players.sum(axis=0) - sides.in_both
+
+    plain, within = (
+        found[Basis.RECORDED][grouping.name],
+        found[Basis.SAME_PLAYER].get(grouping.name),
+    )
+    by_player = sides.enough_in_both & (np.isfinite(within.estimates.p_value) if within else False)
+    leads = runs.by_risk == (outcome == Outcome.RISK) or not outcome.is_ratio
+    for basis in list(Basis) if runs.has_players else [Basis.RECORDED, Basis.ADJUSTED]:
+        same = basis == Basis.SAME_PLAYER
+        comparison = found[basis].get(grouping.name, plain)
+        status = _status(runs, sides, comparison, plain, same=same)
+        explained = _explanation(sides, comparison, plain)
+        if (status == Status.OVERLAP).any():
+            explained = np.where(
+                status == Status.OVERLAP, _closest(runs, model, grouping), explained
+            )
+        rows = {
+            "outcome": str(outcome),
+            "basis": str(basis),
+            "grouping": grouping.name,
+            "versus": AVERAGE if grouping.baseline is None else grouping.labels[grouping.baseline],
+            "players": sides.in_both if same else everyone,
+            "headline": (by_player == same) & leads & (basis != Basis.RECORDED),
+            "status": status,
+            "allows_for": " ".join(model.curves),
+            "explained_by": explained,
+        }
+        frame = pl.DataFrame(described | rows | _figures(sides, comparison, status, basis))[order]
+        unknown = ["allows_for", "explained_by"] * (basis == Basis.RECORDED)
+        if not runs.has_players:
+            unknown += ["players", "players_in_both", "group_players", "versus_players"]
+        yield frame.with_columns(pl.when(False).then(pl.col(unknown))).fill_nan(None)
+
+
+def _status(
+    runs: Runs, sides: _Sides, comparison: Comparison, plain: Comparison, *, same: bool
+) -> np.ndarray:
+    estimates, recorded = comparison.estimates, plain.estimates
+    inflated = (estimates.by_model > _OVERLAP * recorded.error**2) & (estimates.p_value > 0.05)
+    reasons = [
+        (same & (sides.in_both == 0), Status.NOTHING_TO_COMPARE),
+        (sides.n.min(axis=0) < 2 - runs.has_players, Status.TOO_FEW_RUNS),
+        (runs.has_players & (sides.players.min(axis=0) == 1), Status.ONE_PLAYER),
+        (same & (sides.in_both == 1), Status.ONE_PLAYER),
+        (np.isnan(recorded.p_value), Status.TOO_FEW_RUNS),
+        (np.isnan(estimates.p_value) & same, Status.TOO_FEW_RUNS),
+        (np.isnan(estimates.p_value) | (inflated & (not same)), Status.OVERLAP),
+    ]
+    return np.select([when for when, _ in reasons], [why for _, why in reasons], Status.OK)
+
+
+def _figures(
+    sides: _Sides, comparison: Comparison, status: np.ndarray, basis: Basis
+) -> dict[str, Floats]:
+    estimates = comparison.estimates
+    estimate, margin, error = estimates.estimate.copy(), estimates.margin, estimates.error
+    known = np.isin(status, [Status.OK, Status.OVERLAP]) & np.isfinite(estimates.p_value)
+    if sides.grouping.baseline is None:
+        rest = 1 - sides.n[0] / sides.n[1]  # the average includes the group itself
+        estimate, margin, error = estimate * rest, margin * rest, error * rest
+        if basis != Basis.RECORDED:
+            estimate[known], variance = pool(estimate[known], (margin[known] / Z_95) ** 2)
+            margin[known] = Z_95 * np.sqrt(variance)
+    figures = {"estimate": estimate, "lower": estimate - margin, "upper": estimate + margin}
+    figures |= {"p_value": estimates.p_value, "error": error, "freedom": estimates.freedom}
+    return {name: np.where(known, values, np.nan) for name, values in figures.items()}
+
+
+def _explanation(sides: _Sides, comparison: Comparison, plain: Comparison) -> np.ndarray:
+    """The largest part of the gap from the recorded figure, split as by Gelbach (2016)."""
+    gap = np.nan_to_num(plain.estimates.estimate - comparison.estimates.estimate)
+    parts, n = {}, np.maximum(sides.n, 1)
+    for name, part in comparison.parts.items():
+        added = [block.by_cell[0] * part[block.codes[name], 0] for block in sides.blocks]
+        parts[name.removeprefix("by:")] = np.subtract(*sides.total(added) / n)
+    parts[PLAYERS] = gap - sum(parts.values())
+    return np.array(list(parts))[np.argmax(np.sign(gap) * np.array(list(parts.values())), axis=0)]
+
+
+def _closest(runs: Runs, model: Model, grouping: Grouping) -> str:
+    """The factor from which a run's group is guessed best."""
+
+    def guessed(name: str) -> int:
+        counts = runs.blocks[0].group_by(name, grouping.column).len()
+        return int(counts.group_by(name).agg(pl.max("len"))["len"].sum())
+
+    others = [each.column for each in runs.groupings if each is not grouping]
+    others += [*model.curves, *[LEVEL] * bool(runs.levels)]
+    return max(others, key=guessed, default=PLAYERS).removeprefix("by:")
+
+
+def _judge(rows: pl.DataFrame) -> pl.DataFrame:
+    """Allow for the number of headlines, and bring each figure to its outcome's scale."""
+    tested = (rows["headline"] & rows["p_value"].is_not_null()).to_numpy()
+    adjusted, freedom = np.full(rows.height, np.nan), rows["freedom"].to_numpy()
+    adjusted[tested] = holm(rows["p_value"].to_numpy()[tested])
+    needed = stdtrit(freedom, 1 - CLAIM_LEVEL / 2 / max(tested.sum(), 1)) + stdtrit(freedom, _POWER)
+    figures = pl.col("estimate", "lower", "upper", "detectable")
+    is_ratio = pl.col("outcome").is_in([each for each in Outcome if each.is_ratio])
+    return rows.with_columns(
+        pl.col("allows_for").replace("", None),
+        p_adjusted=adjusted,
+        detectable=rows["error"].to_numpy() * needed,
+    ).with_columns(pl.when(is_ratio).then(figures.exp()).otherwise(figures.clip(-1, 1)))

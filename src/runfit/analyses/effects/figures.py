@@ -1,0 +1,64 @@
+"""The headline effects beside the recorded ones."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import polars as pl
+from matplotlib.figure import Figure
+
+from runfit.analyses.effects import Outcome
+from runfit.analyses.effects.headlines import form_of, headlines, quantity
+from runfit.report import style
+from runfit.results import Results
+
+
+def charts(results: Results) -> Iterator[style.Chart]:
+    found = {key: rows for key, rows in headlines(results).items() if key[0] != Outcome.WIN}
+    if not found:
+        return
+    outcome, rows = next(iter(found))[0], pl.concat(found.values()).drop_nulls("estimate")
+    caption = (
+        "Each bar is an estimate with its interval, and each ring the figure as recorded. "
+        "The upright line is no difference."
+    )
+    if rows.height > style.MOST_ROWS:
+        # Each grouping keeps its clearest rows, so that one with many groups hides no other.
+        turn = pl.struct(turn=pl.col("p_value").rank("ordinal").over("grouping"), p="p_value")
+        rows = rows.filter(turn.rank("ordinal") <= style.MOST_ROWS)
+        caption += " Only the clearest comparisons are drawn."
+    if rows.height:
+        title = f"Each group's {quantity(results, outcome)}, against its baseline"
+        draw = partial(_effects, results, outcome, rows)
+        yield style.Chart("effects_chart", "effects", title, caption, draw)
+
+
+def _effects(results: Results, outcome: Outcome, rows: pl.DataFrame) -> Figure:
+    figure, (axes,) = style.canvas(0.9 + 0.56 * rows.height)
+    form, labels = form_of(outcome), []
+    axes.axvline(int(outcome.is_ratio), color=style.GREY, lw=1)
+    for place, row in enumerate(rows.iter_rows(named=True)):
+        colour = style.group_colour(results, row["grouping"], row["group"])
+        axes.plot([row["lower"], row["upper"]], [place, place], color=colour, lw=2)
+        axes.plot(row["estimate"], place, "o", color=colour)
+        axes.annotate(
+            form.ends(row["estimate"], row["lower"], row["upper"])[0],
+            (row["estimate"], place),
+            (0, 7),
+            textcoords="offset points",
+            ha="center",
+            size=11,
+        )
+        group = style.shorten(f"{results.label(row['grouping'])} {row['group']}", 24, 1)
+        labels.append(f"{group}\n{style.shorten('against ' + row['versus'], 24, 1)}")
+    axes.plot(rows["plain"], range(rows.height), "o", ms=9, mfc="none", mec=style.INK)
+    style.label_rows(axes, labels)
+    axes.set_yticklabels(labels)
+    if outcome.is_ratio:
+        axes.set_xscale("log")
+        # A wide interval of a few players runs off the edge, and leaves the others legible.
+        low, high = axes.get_xlim()
+        shown = rows.select("estimate", "plain").fill_null(1).to_numpy()
+        axes.set_xlim(max(low, min(shown.min(), 1) / 4), min(high, max(shown.max(), 1) * 4))
+    style.ticks(axes.xaxis, form)
+    axes.set_xlabel("ratio" if outcome.is_ratio else "difference, percentage points")
+    return figure

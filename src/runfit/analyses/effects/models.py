@@ -1,0 +1,169 @@
+"""The models that compare groups, and the choice of what else they allow for."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import astuple, dataclass, replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+from numpy.polynomial.legendre import legvander
+
+from runfit.analyses.effects import CALENDAR, LEVEL, PRACTICE, Outcome
+from runfit.analyses.effects.runs import Grouping, Runs
+from runfit.arrays import Floats
+from runfit.inference.cox import RiskSets, fit_cox
+from runfit.inference.design import Design
+from runfit.inference.linear import Sums, fit_linear, variance_ratio
+from runfit.inference.sandwich import Estimates
+from runfit.verdicts import CLAIM_LEVEL
+
+_TIME_QUANTILES = np.linspace(0.005, 0.995, 64)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """An entry for each of a grouping's labels; ratios are on the log scale."""
+
+    estimates: Estimates
+    parts: Mapping[str, Floats]  # what each value of each other factor adds to the outcome
+
+
+@dataclass(frozen=True)
+class Model:
+    groupings: list[Grouping]
+    curves: Mapping[str, Floats]  # the columns for each step of PRACTICE and CALENDAR
+    levels: int = 0
+
+    @property
+    def design(self) -> Design:
+        terms = {
+            each.column: np.delete(np.eye(len(each.labels)), each.baseline, axis=1)
+            for each in self.groupings
+            if each.baseline is not None
+        }
+        return Design.of({**terms, **self.curves})
+
+    @property
+    def large(self) -> list[Grouping]:
+        return [each for each in self.groupings if each.baseline is None]
+
+    def absorbed(self, but: Grouping | None = None) -> dict[str, int]:
+        sizes = {each.column: len(each.labels) for each in self.large if each is not but}
+        return sizes | ({LEVEL: self.levels} if self.levels else {})
+
+    def linear(
+        self, blocks: list[Sums], ratio: float, ignored_ratio: float = 0.0
+    ) -> dict[str, Comparison]:
+        found = {}
+        if len(self.large) < len(self.groupings):
+            fit = fit_linear(blocks, self.design, ratio, self.absorbed())
+            found = self._by_grouping(fit.coefficients(ignored_ratio), fit.fitted)
+        for each in self.large:
+            fit = fit_linear(blocks, self.design, ratio, self.absorbed(but=each))
+            estimates = fit.against_the_rest(each.column, len(each.labels))
+            found[each.name] = Comparison(estimates, fit.fitted.tables)
+        return found
+
+    def risk(self, runs: Runs, *, within: bool) -> dict[str, Comparison]:
+        """The blocks must be in order of falling score, with deaths last among ties."""
+
+        def blocks(*strata: str) -> list[Callable[[], RiskSets]]:
+            strata = ("player",) * within + strata
+            return [partial(_risk_sets, runs, each, self.curves, strata) for each in runs.blocks]
+
+        found = {}
+        if len(self.large) < len(self.groupings):
+            fit = fit_cox(blocks(*self.absorbed()), self.design, within=within)
+            slopes = self.design @ np.nan_to_num(fit.coefficients.estimate)[:, None]
+            found = self._by_grouping(fit.coefficients, slopes)
+        excess = fit_cox(blocks(), self.design, within=within).excess if self.large else []
+        for each in self.large:
+            linear = fit_linear(excess, self.design, np.inf if within else 0, self.absorbed(each))
+            share = replace(linear, scatter=1.0).against_the_rest(each.column, len(each.labels))
+            # Observed over expected deaths, each with half a death added, so that none is zero.
+            expected = 1 / share.by_model + 0.5
+            observed = np.maximum(1 + share.estimate, 0) / share.by_model + 0.5
+            spread = share.by_player / (share.by_model * observed) ** 2
+            logs = Estimates(np.log(observed / expected), spread, 1 / observed, share.freedom)
+            found[each.name] = Comparison(logs, {})
+        return found
+
+    def _by_grouping(self, coefficients: Estimates, fitted: Design) -> dict[str, Comparison]:
+        found, rest = {}, np.array(astuple(coefficients))
+        for each in self.groupings:
+            if each.baseline is not None:
+                own, rest = np.hsplit(rest, [len(each.labels) - 1])
+                estimates = Estimates(*np.insert(own, each.baseline, np.nan, axis=1))
+                parts = {name: t for name, t in fitted.tables.items() if name != each.column}
+                found[each.name] = Comparison(estimates, parts)
+        return found
+
+    def ratio(self, runs: Runs, sample: Sums) -> float:
+        return variance_ratio(sample, self.design, self.absorbed()) if runs.has_players else 0.0
+
+
+def _risk_sets(
+    runs: Runs, block: pl.DataFrame, curves: Mapping[str, Floats], strata: tuple[str, ...]
+) -> RiskSets:
+    stratum = np.zeros(block.height, np.int64)
+    for name in strata:
+        stratum = stratum * (block[name].to_numpy().max().item() + 1) + block[name].to_numpy()
+    if strata:
+        # NumPy sorts the narrowest integers by counting.
+        order = np.argsort(stratum.astype(np.min_scalar_type(stratum.max())), kind="stable")
+        block, stratum = block[order], stratum[order]
+    score, died = block[Outcome.SCORE].to_numpy(), block[Outcome.RISK].to_numpy()
+    return RiskSets(runs.cells(block, curves), stratum, score, died)
+
+
+def allow_for_time(runs: Runs) -> tuple[Runs, Model]:
+    """The model, with a curve for practice and for the calendar where a grouping moves with them.
+
+    Those columns of the runs become steps along the curves. The first block decides.
+    """
+    plain, sample = Model(runs.groupings, {}, runs.levels), runs.blocks[0]
+    # A polynomial's degree may grow as the fifth root of the sample's size.
+    degree = int(np.clip(round(sum(map(len, runs.blocks)) ** 0.2) - 2, 2, 8))
+    curves = {}
+    for name in (PRACTICE, CALENDAR):
+        if name not in sample or sample[name].drop_nulls().n_unique() < 2:
+            continue
+        known = sample[name].drop_nulls().to_numpy()
+        ends = np.unique(np.quantile(known, _TIME_QUANTILES, method="nearest"))
+        stepped = _in_steps(sample, name, ends)
+        if len(ends) < 2 or not _moves_with_groups(runs, plain, stepped, name):
+            continue
+        place = np.log(ends) if name == PRACTICE else ends
+        place = 2 * (place - place[0]) / np.ptp(place) - 1
+        curve = legvander(place, np.clip(len(ends) // 3, 1, degree))
+        curve[:, 0] = 0  # this column is for the runs without a time, which get the last step
+        curve = np.vstack([curve, np.eye(curve.shape[1])[0]])
+        if CALENDAR in sample or _shows_practice(runs, plain, stepped, curve[:, [1]]):
+            curves[name] = curve
+            runs = replace(runs, blocks=[_in_steps(block, name, ends) for block in runs.blocks])
+    return runs, replace(plain, curves=curves)
+
+
+def _in_steps(block: pl.DataFrame, name: str, ends: Floats) -> pl.DataFrame:
+    values = block[name].to_numpy()
+    steps = np.where(np.isnan(values), len(ends), np.searchsorted(ends[:-1], values))
+    return block.with_columns(pl.Series(name, steps.astype(np.uint8)))
+
+
+def _moves_with_groups(runs: Runs, model: Model, sample: pl.DataFrame, name: str) -> bool:
+    """Whether some group's runs come earlier or later than chance explains."""
+    sums = runs.sums(sample, [name])[name]
+    found = [each.estimates for each in model.linear([sums], model.ratio(runs, sums)).values()]
+    level = CLAIM_LEVEL / sum(len(each.estimate) - 1 for each in found)
+    return any(
+        ((each.p_value <= level) | (np.isnan(each.by_model) & (abs(each.estimate) > 0.5))).any()
+        for each in found
+    )
+
+
+def _shows_practice(runs: Runs, model: Model, sample: pl.DataFrame, slope: Floats) -> bool:
+    """Without times, a file's order need not be that of play, so its scores must bear that out."""
+    sums = runs.sums(sample, [Outcome.SCORE], [PRACTICE])[Outcome.SCORE]
+    design = replace(model, curves={PRACTICE: slope}).design
+    fit = fit_linear([sums], design, np.inf if runs.has_players else 0, model.absorbed())
+    return bool(fit.coefficients().p_value[-2] <= 0.05)

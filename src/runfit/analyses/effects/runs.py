@@ -1,0 +1,163 @@
+"""Scores or attempts as the models take them: in blocks of whole players, with numbered groups."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from runfit.analyses.effects import CALENDAR, LEVEL, PRACTICE, Outcome
+from runfit.analyses.suspects.screen import without_suspects
+from runfit.errors import InputError
+from runfit.formatting import listed, quoted
+from runfit.inference.design import Cells
+from runfit.inference.linear import Sums
+from runfit.labels import MISSING
+from runfit.ordering import natural_order
+from runfit.tallies.scores import ScoreTallies, label_column
+from runfit.tallies.streaks import StreakTallies
+
+_MOST_GROUPS = 12  # that are set against the largest
+_MOST_WITH_BASELINE = 50  # that can be set against a chosen one
+_COMMON_ZEROS = 0.02
+_BLOCK_ROWS = 250_000
+_BLOCK_PLAYERS = 200  # at least, so that each block is a fair sample
+_MOST_CELLS = 20_000_000  # of attempts; past that, whole players are drawn
+_MOST_STRANGERS = 2**20  # rows without players; more are dealt into clusters, to save time
+_CLUSTERS = 2**16
+
+
+@dataclass(frozen=True)
+class Grouping:
+    name: str
+    labels: list[str]  # by their numbers
+    baseline: int | None  # None where each group is set against the average
+
+    @property
+    def column(self) -> str:
+        return label_column(self.name)
+
+
+@dataclass(frozen=True)
+class Runs:
+    # player (from 0 in each block), each grouping's column and each outcome's (for `risk`, whether
+    # the run ended in death); for attempts, `tries`; LEVEL, PRACTICE and CALENDAR where known
+    blocks: list[pl.DataFrame]
+    groupings: list[Grouping]
+    outcomes: list[Outcome]
+    by_risk: bool  # scores would mislead, so the risk of dying is the headline
+    has_players: bool  # two or more; otherwise each row stands for itself
+    levels: int
+    half_step: float = 0.0  # added to a score before its log is taken
+
+    def cells(self, block: pl.DataFrame, more: Iterable[str] = ()) -> Cells:
+        factors = [*(each.column for each in self.groupings), *[LEVEL] * bool(self.levels), *more]
+        return Cells.of(block["player"].to_numpy(), {n: block[n].to_numpy() for n in factors})
+
+    def sums(
+        self, block: pl.DataFrame, outcomes: Iterable[str], more: Iterable[str] = ()
+    ) -> dict[str, Sums]:
+        cells = self.cells(block, more)
+        tries = block["tries"].to_numpy().astype(float) if "tries" in block else None
+        runs, sums = cells.total(tries), {}
+        for outcome in outcomes:
+            values = block[outcome].to_numpy().astype(float, copy=False)
+            if outcome == Outcome.SCORE:
+                values = np.log(values + self.half_step)
+            totals = values if tries is None or outcome == Outcome.MADE else values * tries
+            squares = totals.sum() if outcome == Outcome.MADE else totals @ values
+            sums[outcome] = Sums(cells.codes, runs, cells.total(totals), squares)
+        return sums
+
+
+def runs_of(tallies: ScoreTallies | StreakTallies, baseline: Mapping[str, object]) -> Runs:
+    if strays := [name for name in baseline if name not in tallies.groupings]:
+        raise InputError(f"`baseline` names '{strays[0]}', which is not among `groups`.")
+    if isinstance(tallies, ScoreTallies):
+        return _scores(tallies, baseline)
+    rows, levels = tallies.cells, tallies.cells.collect_schema().get("level")
+    groupings = _groupings(tallies, rows, tallies.groupings, baseline)
+    if (share := _MOST_CELLS / rows.select(pl.len()).collect().item()) < 1:
+        rows = rows.filter(pl.col("player").hash() / 2.0**64 < share)
+    columns = [pl.col("made", "tries")]
+    if isinstance(levels, pl.Enum):
+        columns.append(pl.col("level").to_physical().alias(LEVEL))
+    has_players = (tallies.overview[1] or 0) > 1
+    blocks = _blocks(rows, groupings, columns, has_players)
+    count = len(levels.categories) if isinstance(levels, pl.Enum) else 0
+    return Runs(blocks, groupings, [Outcome.MADE], False, has_players, count)
+
+
+def _scores(tallies: ScoreTallies, baseline: Mapping[str, object]) -> Runs:
+    names = [name for name in tallies.groupings if name != tallies.cause]
+    groupings = _groupings(tallies, tallies.runs, names, baseline)
+    tallies = without_suspects(tallies)
+    rows, overall = tallies.runs, tallies.moments.row(0, named=True)
+    outcomes, by_risk = {Outcome.SCORE: pl.col("score")}, False
+    if tallies.lower_is_better:
+        rows = rows.filter(~pl.col("censored"))
+    else:
+        by_risk = overall["censored"] > 0 or overall["zeros"] >= _COMMON_ZEROS * overall["n"]
+        if by_risk or overall["won"]:
+            outcomes[Outcome.RISK] = ~pl.col("censored") & ~pl.col("won")
+        if overall["won"]:
+            outcomes[Outcome.WIN] = pl.col("won")
+    columns = [column.alias(outcome) for outcome, column in outcomes.items()]
+    if tallies.has_players:
+        columns.append(pl.col("number").alias(PRACTICE))
+    has_players = (tallies.named_players or 0) > 1
+    blocks = _blocks(rows, groupings, columns, has_players)
+    step = tallies.resolution
+    if not step and overall["zeros"]:
+        step = rows.filter(pl.col("score") > 0).select(pl.min("score")).collect().item() or 1
+    return Runs(blocks, groupings, list(outcomes), by_risk, has_players, 0, step / 2)
+
+
+def _groupings(
+    tallies: ScoreTallies | StreakTallies,
+    rows: pl.LazyFrame,
+    names: list[str],
+    baseline: Mapping[str, object],
+) -> list[Grouping]:
+    groupings, schema = [], rows.collect_schema()
+    for name in names:
+        kind = schema[label_column(name)]
+        assert isinstance(kind, pl.Enum)
+        labels = kind.categories.to_list()
+        sizes = dict(tallies.group_sizes.filter(grouping=name).select("group", "n").iter_rows())
+        ranked = sorted(natural_order(sizes), key=lambda label: (label == MISSING, -sizes[label]))
+        chosen = str(baseline.get(name, ranked[0]))
+        if chosen not in sizes:
+            shown = [*map(quoted, ranked[:30]), *["others"] * (len(ranked) > 30)]
+            raise InputError(
+                f"`baseline` sets {name} to {quoted(chosen)}, which is not in the data. "
+                f"Its labels are {listed(shown)}."
+            )
+        most = _MOST_WITH_BASELINE if name in baseline else _MOST_GROUPS
+        if len(sizes) > 1:
+            place = labels.index(chosen) if len(sizes) <= most else None
+            groupings.append(Grouping(name, labels, place))
+    return groupings
+
+
+def _blocks(
+    rows: pl.LazyFrame, groupings: list[Grouping], columns: list[pl.Expr], has_players: bool
+) -> list[pl.DataFrame]:
+    if not groupings:
+        return []
+    player = pl.col("player")
+    n, last = rows.select(pl.len(), player.max()).collect(engine="streaming").row(0)
+    if not has_players:
+        rows, last = rows.drop("player").with_row_index("player"), n
+        player = player % _CLUSTERS if n > _MOST_STRANGERS else player
+    count = max(min(n // _BLOCK_ROWS, (last or 0) // _BLOCK_PLAYERS), 1)
+    if "day" in rows.collect_schema():
+        columns = [*columns, pl.col("day").to_physical().alias(CALENDAR)]
+    groups = pl.col(each.column for each in groupings).to_physical()
+    rows = rows.select(*columns, groups, player=player // count, block=player % count)
+    pieces = defaultdict(list)
+    for batch in rows.collect_batches(chunk_size=4 * _BLOCK_ROWS):
+        for key, piece in batch.partition_by("block", as_dict=True, include_key=False).items():
+            pieces[key].append(piece)
+    return [pl.concat(pieces.pop(key), rechunk=True) for key in sorted(pieces)]

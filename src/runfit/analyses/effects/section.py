@@ -1,0 +1,112 @@
+"""What changed the score."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from runfit.analyses.effects import Basis, Outcome
+from runfit.analyses.effects.headlines import BASES, form_of, headlines, listing_name, quantity
+from runfit.formatting import P_VALUE, PERCENT, listed
+from runfit.report.listing import MOST_ROWS
+from runfit.report.parts import Listing, Question, Section, ranged
+from runfit.results import Results
+from runfit.verdicts import Status
+
+_EVENTS = {Outcome.RISK: "Deaths", Outcome.WIN: "Wins", Outcome.MADE: "Successes"}
+_METHOD = (
+    "Typical scores are geometric means, compared by least squares on their logs. Shares go "
+    "through the same model, and risks through Cox's. Players are random effects, or fixed ones "
+    "where enough of them played on both sides. Errors are clustered by player, with Bell and "
+    "McCaffrey's correction, and the headline p-values are adjusted by Holm's method."
+)
+
+
+def sections(results: Results) -> Iterator[Section]:
+    found = headlines(results)
+    if not found:
+        return
+    outcome = next(iter(found))[0]
+    paragraphs = [
+        "The recorded figures can mislead, since other things differ between the groups too. "
+        "The estimates allow for those that were recorded and, where enough players tried both "
+        "sides, compare each player with themselves. Otherwise they show a cause only if "
+        "players were assigned at random, as in a split test."
+    ]
+    if outcome == Outcome.RISK:
+        paragraphs.append(
+            "Some runs were quit or scored nothing, so the groups are compared on the risk of "
+            "dying among the runs that get equally far. A lower risk is better."
+        )
+    yield Section(
+        id="effects",
+        title=f"What changed the {'success rate' if outcome == Outcome.MADE else 'score'}",
+        paragraphs=paragraphs,
+        listings=[_listing(results, *key, rows) for key, rows in found.items()],
+        method=_METHOD,
+        question=Question.WHAT_CHANGED,
+    )
+    yield Section(
+        id="every_effect",
+        title="Effects on every basis",
+        paragraphs=["Effects on scores and risks are ratios; those on shares are differences."],
+        listings=[_every_effect(results)],
+        question=Question.STATISTICS,
+    )
+
+
+def _listing(results: Results, outcome: Outcome, grouping: str, rows: pl.DataFrame) -> Listing:
+    """The baseline, and then each group that is set against it."""
+    baseline = rows.head(1).select(
+        group="versus",
+        n="versus_n",
+        events="versus_events",
+        recorded="versus_recorded",
+        group_players="versus_players",
+    )
+    clearest = pl.col("p_value").fill_null(1).rank("ordinal") < MOST_ROWS
+    rows = pl.concat([baseline, rows.filter(clearest)], how="diagonal")
+    kind = "ratio" if outcome.is_ratio else "difference, points"
+    what = quantity(results, outcome)
+    recorded = "Recorded share of deaths" if outcome == Outcome.RISK else f"Recorded {what}"
+    estimated, plain, smallest = f"Estimated {kind}", f"Recorded {kind}", "Smallest to show"
+    columns = {
+        results.label(grouping): "group",
+        estimated: ranged(),
+        plain: "plain",
+        recorded: "recorded",
+        _EVENTS.get(outcome, "Events"): "events",
+        "Attempts" if outcome == Outcome.MADE else "Runs": "n",
+        "Players": "group_players",
+        "Players on both sides": "players_in_both",
+        "Compared on": pl.when(pl.col("players") > 0).then(pl.col("basis").replace(BASES)),
+        "Adjusted p": "p_adjusted",
+        smallest: "detectable",
+        "Recorded ratio of scores": pl.when(outcome == Outcome.RISK).then("scores"),
+        "Note": pl.col("status").replace(Status.OK, None),
+    }
+    shown = rows.select(**columns)
+    shown = shown.select(column for column in shown if column.null_count() < len(column))
+    forms = dict.fromkeys([estimated, plain, smallest], form_of(outcome))
+    forms[recorded] = results.score_form if outcome == Outcome.SCORE else PERCENT
+    others = [
+        results.label(name) for name in results.groupings if name not in (grouping, results.cause)
+    ]
+    title = f"The {what} by {results.label(grouping)}, against {baseline['group'][0]}"
+    title += f", allowing for {listed(others)}" if others else ""
+    return Listing(title, listing_name(outcome, grouping), shown, forms | {"Adjusted p": P_VALUE})
+
+
+def _every_effect(results: Results) -> Listing:
+    rows = results.tables["effects"].select(
+        Outcome="outcome",
+        Grouping=pl.col("grouping").replace(dict(results.labels)),
+        Group="group",
+        Against="versus",
+        Basis=pl.col("basis").replace(Basis.SAME_PLAYER, BASES[Basis.SAME_PLAYER]),
+        Estimate=ranged(),
+        p="p_value",
+        Players="players",
+        Headline="headline",
+        Status="status",
+    )
+    return Listing("Every comparison", "effects", rows, {"p": P_VALUE})
