@@ -23,6 +23,7 @@ from runfit.tallies.streaks import StreakTallies
 from runfit.verdicts import CLAIM_LEVEL, Status
 
 _POWER = 0.8
+_FREEDOM = 3  # with fewer degrees of it, one or two players decide a comparison
 _OVERLAP = 10  # the usual limit on a variance inflation factor
 
 
@@ -150,7 +151,9 @@ def _rows(
         found[Basis.RECORDED][grouping.name],
         found[Basis.SAME_PLAYER].get(grouping.name),
     )
-    by_player = sides.enough_in_both & (np.isfinite(within.estimates.p_value) if within else False)
+    by_player = sides.enough_in_both
+    if within:
+        by_player &= np.isfinite(within.estimates.p_value) & (within.estimates.freedom >= _FREEDOM)
     leads = runs.by_risk == (outcome == Outcome.RISK) or not outcome.is_ratio
     for basis in list(Basis) if runs.has_players else [Basis.RECORDED, Basis.ADJUSTED]:
         same = basis == Basis.SAME_PLAYER
@@ -207,10 +210,11 @@ def _figures(
         estimate, margin, error = estimate * rest, margin * rest, error * rest
         if basis != Basis.RECORDED:
             estimate[known], variance = pool(estimate[known], (margin[known] / Z_95) ** 2)
-            margin[known] = Z_95 * np.sqrt(variance)
-    figures = {"estimate": estimate, "lower": estimate - margin, "upper": estimate + margin}
+            estimate[~known], margin[known] = np.nan, Z_95 * np.sqrt(variance)
+    figures = {"lower": estimate - margin, "upper": estimate + margin}
     figures |= {"p_value": estimates.p_value, "error": error, "freedom": estimates.freedom}
-    return {name: np.where(known, values, np.nan) for name, values in figures.items()}
+    figures = {name: np.where(known, values, np.nan) for name, values in figures.items()}
+    return figures | {"estimate": np.where(status == Status.NOTHING_TO_COMPARE, np.nan, estimate)}
 
 
 def _explanation(sides: _Sides, comparison: Comparison, plain: Comparison) -> np.ndarray:

@@ -16,7 +16,7 @@ def charts(results: Results) -> Iterator[style.Chart]:
     found = {key: rows for key, rows in headlines(results).items() if key[0] != Outcome.WIN}
     if not found:
         return
-    outcome, rows = next(iter(found))[0], pl.concat(found.values()).drop_nulls("estimate")
+    outcome, rows = next(iter(found))[0], pl.concat(found.values()).drop_nulls("lower")
     caption = (
         "Each bar is an estimate with its interval, and each ring the figure as recorded. "
         "The upright line is no difference."

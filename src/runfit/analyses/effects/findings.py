@@ -52,7 +52,7 @@ class _Question:
         if self.outcome == Outcome.WIN and len(rows) > 1:
             return  # what cannot be told of many win rates would crowd out the rest
         if self.versus != AVERAGE:
-            yield from map(self._finding, others[: 2 if len(rows) == 2 else 1])
+            yield from map(self._finding, others[:2])
         elif others and not claims:
             alike = all(self._verdict(row) == Verdict.NONE for row in others)
             text = (
@@ -87,12 +87,13 @@ class _Question:
         tested = f"{basis} ({p_value(row['p_adjusted'])})"
         if verdict == Verdict.CLAIM:
             way = "higher" if higher else "lower"
-            if not self.outcome.is_ratio:
-                middle, *ends = (end.lstrip("−") for end in form.ends(*figures))
-                effect = f"{middle} points {way} ({' to '.join(ends if higher else ends[::-1])})"
             if self.outcome == Outcome.SCORE and self.results.lower_is_better:
                 way = "worse" if higher else "better"
             text = f"{group} has a {way} {what} than {other}: {effect}, {tested}."
+            if not self.outcome.is_ratio:
+                middle, *ends = (end.lstrip("−") for end in form.ends(*figures))
+                effect = f"{middle} points {way} ({' to '.join(ends if higher else ends[::-1])})"
+                text = f"{group} has a {what} {effect} than {other}, {tested}."
             if CALENDAR in (row["allows_for"] or ""):
                 text += " Anything else that changed suddenly at the same time would look the same."
         elif verdict == Verdict.NONE and row["p_adjusted"] <= CLAIM_LEVEL:
@@ -105,9 +106,13 @@ class _Question:
                 f"{effect} is a hint, {tested}."
             )
         else:
+            limit = row["detectable"] or math.inf
+            missed = (
+                f"under {form(limit)} {unit}" if self._size(limit) < 1 else "of almost any size"
+            )
             text = (
                 f"The data cannot tell whether {group} has a higher or lower {what} than {other}: "
-                f"{effect}, {basis}; less than {form(row['detectable'])} {unit} could be missed."
+                f"{effect}, {basis}; an effect {missed} could be missed."
             )
         if not self.outcome.is_ratio:
             text += self._shares(row)
@@ -124,10 +129,10 @@ class _Question:
         if row["basis"] == Basis.SAME_PLAYER:
             basis = f"within the same {row['players']:,} players"
         elif row["players"]:
-            basis = f"between {row['group_players']:,} and {row['versus_players']:,} players"
+            basis = f"comparing {row['group_players']:,} players with {row['versus_players']:,}"
         else:
             noun = "attempts" if self.outcome == Outcome.MADE else "runs"
-            basis = f"between {row['n']:,} and {row['versus_n']:,} {noun}"
+            basis = f"comparing {row['n']:,} {noun} with {row['versus_n']:,}"
         return f"{basis}, allowing for {allowed}" if allowed else basis
 
     def _shares(self, row: Row) -> str:
