@@ -131,7 +131,7 @@ def test_what_cannot_be_known_is_withheld():
     twins = fit_linear(sums_of(data | {"a": (data["b"] == 1) * 1}), DESIGN, 0.5).coefficients()
     assert np.isnan(twins.estimate[:3]).tolist() == [True, True, False]
     spared = data | {"died": data["died"] & (data["b"] != 2)}
-    risk = fit_cox(risk_sets(spared, False), DESIGN, within=False).coefficients
+    risk = fit_cox(risk_sets(spared, False), DESIGN, 0).coefficients
     assert np.isnan(risk.estimate[:3]).tolist() == [False, False, True]
 
 
@@ -156,7 +156,7 @@ def test_random_and_fixed_effects_agree_with_r():
 )
 def test_cox_agrees_with_r(within, estimate, error, robust):
     """coxph(Surv(score, died) ~ factor(a) + factor(b) [+ strata(player)], cluster = player)."""
-    fit = fit_cox(risk_sets(simulated(), within), DESIGN, within=within)
+    fit = fit_cox(risk_sets(simulated(), within), DESIGN, np.inf if within else 0)
     assert fit.coefficients.estimate[:3] == approx(estimate, abs=1e-6)
     assert fit.coefficients.by_model[0] ** 0.5 == approx(error, abs=1e-6)
     assert np.linalg.norm(fit.influence, axis=0)[:3] == approx(robust, abs=1e-6)
@@ -166,6 +166,6 @@ def test_cox_agrees_with_r(within, estimate, error, robust):
 
 def test_cox_on_blocks_of_players_is_the_same_fit():
     data = simulated(players=200, runs=4000)
-    whole, parts = (fit_cox(risk_sets(data, 1, n), DESIGN, within=True) for n in (1, 4))
+    whole, parts = (fit_cox(risk_sets(data, 1, n), DESIGN, np.inf) for n in (1, 4))
     assert parts.coefficients.estimate[:3] == approx(whole.coefficients.estimate[:3], abs=2e-4)
     assert parts.coefficients.error[:3] == approx(whole.coefficients.error[:3], rel=0.01)

@@ -83,10 +83,12 @@ class CoxFit:
     influence: Floats  # each player's, on each coefficient, without any correction
 
 
-def fit_cox(blocks: Sequence[Callable[[], RiskSets]], design: Design, *, within: bool) -> CoxFit:
-    """Each block has strata of its own, and is made when needed. `within` says they are players.
+def fit_cox(blocks: Sequence[Callable[[], RiskSets]], design: Design, ratio: float) -> CoxFit:
+    """Each block has strata of its own, and is made when needed.
 
-    The first block gives the start, so that one Newton step on all of them mostly suffices.
+    `ratio` is as for the linear model: infinite where the strata are players. Any other value only
+    sets the degrees of freedom. The first block gives the start, so that one Newton step on all
+    of them mostly suffices.
     """
     first, estimate = blocks[0](), np.zeros(len(design.constant))
     for _ in range(_MOST_STEPS):
@@ -106,7 +108,7 @@ def fit_cox(blocks: Sequence[Callable[[], RiskSets]], design: Design, *, within:
             gradient += at.gradient
             information += at.information
             products += at.products
-            parts.append(at.by_player(within=within))
+            parts.append(at.by_player(within=ratio == np.inf))
         whitening, estimable = whiten(information, products.diagonal())
         inverse = whitening @ whitening.T
         step = inverse @ gradient
@@ -115,7 +117,7 @@ def fit_cox(blocks: Sequence[Callable[[], RiskSets]], design: Design, *, within:
         if (settled | (inverse.diagonal() > _BOUNDLESS)).all():
             break
     known = estimable & settled & (inverse.diagonal() < _BOUNDLESS)
-    variance, freedom = _covariance(parts, design, inverse, products, np.inf if within else 0)
+    variance, freedom = _covariance(parts, design, inverse, products, ratio)
     return CoxFit(
         Estimates(np.where(known, estimate, np.nan), variance, inverse.diagonal(), freedom),
         [excess for excess, _ in parts],
@@ -132,6 +134,7 @@ def _covariance(
 ) -> tuple[Floats, Floats]:
     """Players' leverages are those of the Poisson regression that has the same expected deaths."""
     mean, size = products[-1] / (products[-1, -1] or 1), products.diagonal()
+    ratio, ignored_ratio = (ratio, 0.0) if ratio == np.inf else (0.0, ratio)
     for excess, _ in parts:
         sums = excess.runs @ design.rows(excess.codes)
         products = products - sums.T @ (excess.discount(ratio)[:, None] * sums)
@@ -146,5 +149,7 @@ def _covariance(
 
     centred = inverse - np.outer(design.constant, mean @ inverse)
     blocks = (contributions(*part) for part in parts)
-    variance, _, freedom = covariance_by_player(blocks, whitening.T @ products @ centred)
+    variance, _, freedom = covariance_by_player(
+        blocks, whitening.T @ products @ centred, ignored_ratio
+    )
     return variance, freedom

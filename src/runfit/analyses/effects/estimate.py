@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -85,23 +86,25 @@ def estimate_effects(
     crossed = runs.has_players and any(each.in_both.any() for each in sides)
     parts = []
     for outcome, blocks in sums.items():
-        found = _compare(runs, model, outcome, blocks, crossed=crossed)
+        # Players are taken to differ in their risks as they do in their scores.
+        ratio = model.ratio(runs, sums[Outcome.SCORE if outcome == Outcome.RISK else outcome][0])
+        found = _compare(runs, model, outcome, blocks, ratio, crossed=crossed)
         parts += [row for each in sides for row in _rows(runs, model, outcome, blocks, each, found)]
-    return {"effects": EFFECTS.from_frames([_judge(pl.concat(parts))])}
+    rows = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return {"effects": _table(rows)}
 
 
 def _compare(
-    runs: Runs, model: Model, outcome: Outcome, blocks: list[Sums], *, crossed: bool
+    runs: Runs, model: Model, outcome: Outcome, blocks: list[Sums], ratio: float, *, crossed: bool
 ) -> dict[Basis, dict[str, Comparison]]:
     alone = {each.name: Model([each], {}) for each in runs.groupings}
     if outcome == Outcome.RISK:
         ranked = [each.sort("score", outcome, descending=[True, False]) for each in runs.blocks]
         runs = replace(runs, blocks=ranked)
-        recorded = {name: each.risk(runs, within=False)[name] for name, each in alone.items()}
-        adjusted = recorded if model in alone.values() else model.risk(runs, within=False)
-        within = model.risk(runs, within=True) if crossed else {}
+        recorded = {name: each.risk(runs, ratio)[name] for name, each in alone.items()}
+        adjusted = recorded if model in alone.values() else model.risk(runs, ratio)
+        within = model.risk(runs, np.inf) if crossed else {}
     else:
-        ratio = model.ratio(runs, blocks[0])
         recorded = {name: each.linear(blocks, 0, ratio)[name] for name, each in alone.items()}
         adjusted = model.linear(blocks, ratio)
         within = model.linear(blocks, np.inf) if crossed else {}
@@ -125,11 +128,11 @@ def _rows(
     blocks: list[Sums],
     sides: _Sides,
     found: Mapping[Basis, Mapping[str, Comparison]],
-) -> Iterator[pl.DataFrame]:
+) -> Iterator[dict[str, np.ndarray]]:
     """A grouping's rows for each basis, with ratios still on the log scale."""
     grouping, n, totals = sides.grouping, sides.n, sides.total([b.by_cell[1] for b in blocks])
     recorded = totals / np.where(n > 0, n, np.nan)
-    described = {
+    described: dict[str, Any] = {
         "group": grouping.labels,
         "players_in_both": sides.in_both,
         **dict(zip(("n", "versus_n"), n, strict=True)),
@@ -138,7 +141,7 @@ def _rows(
     }
     if outcome == Outcome.SCORE:
         recorded = np.maximum(np.exp(recorded) - runs.half_step, 0)
-        described |= dict.fromkeys(("events", "versus_events"), np.full(len(n[0]), np.nan))
+        described |= dict.fromkeys(("events", "versus_events"), np.nan)
     described |= dict(zip(("recorded", "versus_recorded"), recorded, strict=True))
     numbers = {label: number for number, label in enumerate(grouping.labels)}
     order = [numbers[label] for label in natural_order(numbers)]
@@ -164,7 +167,7 @@ def _rows(
             explained = np.where(
                 status == Status.OVERLAP, _closest(runs, model, grouping), explained
             )
-        rows = {
+        rows: dict[str, Any] = {
             "outcome": str(outcome),
             "basis": str(basis),
             "grouping": grouping.name,
@@ -175,11 +178,12 @@ def _rows(
             "allows_for": " ".join(model.curves),
             "explained_by": explained,
         }
-        frame = pl.DataFrame(described | rows | _figures(sides, comparison, status, basis))[order]
-        unknown = ["allows_for", "explained_by"] * (basis == Basis.RECORDED)
+        rows |= described | _figures(sides, comparison, status, basis)
+        if basis == Basis.RECORDED:
+            rows |= {"allows_for": "", "explained_by": ""}
         if not runs.has_players:
-            unknown += ["players", "players_in_both", "group_players", "versus_players"]
-        yield frame.with_columns(pl.when(False).then(pl.col(unknown))).fill_nan(None)
+            rows |= {name: np.nan for name in rows if "players" in name}
+        yield {name: np.broadcast_to(values, len(numbers))[order] for name, values in rows.items()}
 
 
 def _status(
@@ -240,16 +244,17 @@ def _closest(runs: Runs, model: Model, grouping: Grouping) -> str:
     return max(others, key=guessed, default=PLAYERS).removeprefix("by:")
 
 
-def _judge(rows: pl.DataFrame) -> pl.DataFrame:
+def _table(rows: dict[str, np.ndarray]) -> pl.DataFrame:
     """Allow for the number of headlines, and bring each figure to its outcome's scale."""
-    tested = (rows["headline"] & rows["p_value"].is_not_null()).to_numpy()
-    adjusted, freedom = np.full(rows.height, np.nan), rows["freedom"].to_numpy()
-    adjusted[tested] = holm(rows["p_value"].to_numpy()[tested])
+    tested, freedom = rows["headline"] & np.isfinite(rows["p_value"]), rows["freedom"]
+    rows["p_adjusted"] = np.full(len(tested), np.nan)
+    rows["p_adjusted"][tested] = holm(rows["p_value"][tested])
     needed = stdtrit(freedom, 1 - CLAIM_LEVEL / 2 / max(tested.sum(), 1)) + stdtrit(freedom, _POWER)
+    rows["detectable"] = needed * rows["error"]
     figures = pl.col("estimate", "lower", "upper", "detectable")
     is_ratio = pl.col("outcome").is_in([each for each in Outcome if each.is_ratio])
-    return rows.with_columns(
-        pl.col("allows_for").replace("", None),
-        p_adjusted=adjusted,
-        detectable=rows["error"].to_numpy() * needed,
-    ).with_columns(pl.when(is_ratio).then(figures.exp()).otherwise(figures.clip(-1, 1)))
+    table = pl.DataFrame(rows, nan_to_null=True).with_columns(
+        pl.col("allows_for", "explained_by").replace("", None),
+        pl.when(is_ratio).then(figures.exp()).otherwise(figures.clip(-1, 1)),
+    )
+    return EFFECTS.from_frames([table])

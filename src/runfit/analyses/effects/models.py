@@ -64,21 +64,21 @@ class Model:
             found[each.name] = Comparison(estimates, fit.fitted.tables)
         return found
 
-    def risk(self, runs: Runs, *, within: bool) -> dict[str, Comparison]:
+    def risk(self, runs: Runs, ratio: float) -> dict[str, Comparison]:
         """The blocks must be in order of falling score, with deaths last among ties."""
 
         def blocks(*strata: str) -> list[Callable[[], RiskSets]]:
-            strata = ("player",) * within + strata
+            strata = ("player",) * (ratio == np.inf) + strata
             return [partial(_risk_sets, runs, each, self.curves, strata) for each in runs.blocks]
 
         found = {}
         if len(self.large) < len(self.groupings):
-            fit = fit_cox(blocks(*self.absorbed()), self.design, within=within)
+            fit = fit_cox(blocks(*self.absorbed()), self.design, ratio)
             slopes = self.design @ np.nan_to_num(fit.coefficients.estimate)[:, None]
             found = self._by_grouping(fit.coefficients, slopes)
-        excess = fit_cox(blocks(), self.design, within=within).excess if self.large else []
+        excess = fit_cox(blocks(), self.design, ratio).excess if self.large else []
         for each in self.large:
-            linear = fit_linear(excess, self.design, np.inf if within else 0, self.absorbed(each))
+            linear = fit_linear(excess, self.design, ratio, self.absorbed(each))
             share = replace(linear, scatter=1.0).against_the_rest(each.column, len(each.labels))
             # Observed over expected deaths, each with half a death added, so that none is zero.
             expected = 1 / share.by_model + 0.5
