@@ -130,7 +130,9 @@ CASES |= {
         "5 to 10 players, split": partial(few_players, crossed=False),
         "one player with 60%, in both groups": partial(one_busy_player, crossed=True),
         "one player with 60%, split": partial(one_busy_player, crossed=False),
-        "the same, with quits": partial(one_busy_player, crossed=False, quits=True),
+        "one player with 60%, split, with quits": partial(
+            one_busy_player, crossed=False, quits=True
+        ),
         "unequal quits": unequal_quits,
         "a release amid drift": release_amid_drift,
         "old then new, with practice": old_then_new,

@@ -1,7 +1,7 @@
 """The table `effects`."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -99,8 +99,7 @@ def _compare(
 ) -> dict[Basis, dict[str, Comparison]]:
     alone = {each.name: Model([each], {}) for each in runs.groupings}
     if outcome == Outcome.RISK:
-        ranked = [each.sort("score", outcome, descending=[True, False]) for each in runs.blocks]
-        runs = replace(runs, blocks=ranked)
+        runs = runs.ranked()
         recorded = {name: each.risk(runs, ratio)[name] for name, each in alone.items()}
         adjusted = recorded if model in alone.values() else model.risk(runs, ratio)
         within = model.risk(runs, np.inf) if crossed else {}

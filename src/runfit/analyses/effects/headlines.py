@@ -5,6 +5,7 @@ import polars as pl
 from runfit.analyses.effects import Basis, Outcome
 from runfit.formatting import PLAIN, POINTS, Form
 from runfit.results import Results
+from runfit.verdicts import Status
 
 BASES = {
     Basis.RECORDED: "as recorded",
@@ -16,12 +17,12 @@ BASES = {
 def headlines(results: Results) -> dict[tuple[Outcome, str], pl.DataFrame]:
     """By outcome and grouping, each row with its own recorded effect and that of the scores."""
     effects = results.tables["effects"]
-    recorded, keys = effects.filter(basis=Basis.RECORDED), ["grouping", "group"]
+    recorded, keys = effects.filter(basis=Basis.RECORDED, status=Status.OK), ["grouping", "group"]
     plain = recorded.select("outcome", *keys, plain="estimate", plain_p="p_value")
     scores = recorded.filter(outcome=Outcome.SCORE).select(
         *keys, scores="estimate", scores_p="p_value"
     )
-    rows = effects.filter("headline").join(plain, ["outcome", *keys], maintain_order="left")
+    rows = effects.filter("headline").join(plain, ["outcome", *keys], how="left", maintain_order="left")
     rows = rows.join(scores, keys, how="left", maintain_order="left")
     parts = rows.partition_by("outcome", "grouping", as_dict=True)
     return {(Outcome(outcome), grouping): part for (outcome, grouping), part in parts.items()}

@@ -65,7 +65,7 @@ class Model:
         return found
 
     def risk(self, runs: Runs, ratio: float) -> dict[str, Comparison]:
-        """The blocks must be in order of falling score, with deaths last among ties."""
+        """The runs must be `ranked`."""
 
         def blocks(*strata: str) -> list[Callable[[], RiskSets]]:
             strata = ("player",) * (ratio == np.inf) + strata

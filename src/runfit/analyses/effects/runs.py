@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -50,6 +50,11 @@ class Runs:
     has_players: bool  # two or more; otherwise each row stands for itself
     levels: int
     half_step: float = 0.0  # added to a score before its log is taken
+
+    def ranked(self) -> "Runs":
+        """In order of falling score, with deaths last among ties."""
+        order, falling = [Outcome.SCORE, Outcome.RISK], [True, False]
+        return replace(self, blocks=[each.sort(order, descending=falling) for each in self.blocks])
 
     def cells(self, block: pl.DataFrame, more: Iterable[str] = ()) -> Cells:
         factors = [*(each.column for each in self.groupings), *[LEVEL] * bool(self.levels), *more]
