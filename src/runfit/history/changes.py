@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from runfit.analyses.catalogue import FINDINGS
 from runfit.history.comparison import changed_tables, moved
 from runfit.report.parts import Listing
 from runfit.report.templating import render
@@ -15,6 +16,8 @@ Manifests = Mapping[str, Mapping[str, Any]]
 
 # The tables whose estimates are followed from one snapshot to the next, with their label columns.
 _FOLLOWED = {
+    "effects": ("outcome", "basis", "grouping", "group", "versus"),
+    "levels": ("level", "quantity"),
     "groups": ("model", "grouping", "group", "quantity"),
     "causes": ("cause",),
     "ability": ("model", "player"),
@@ -36,6 +39,8 @@ def write_changes(
     failed: Mapping[str, str],
 ) -> None:
     found = [pl.DataFrame(list(_events(manifests, earlier, failed)), _SCHEMA, orient="row")]
+    found += [_findings(last / name, folder / name) for name in manifests]
+    found.append(pl.DataFrame(schema=dict.fromkeys(("verdict", "evidence"), pl.String)))
     for name in filter(earlier.__contains__, manifests):
         tables = changed_tables(last / name, earlier[name], folder / name, manifests[name])
         events = [[name, "tables", *change, None, None, None] for change in tables.items()]
@@ -53,18 +58,50 @@ def write_changes(
     sections = [
         {
             "name": name,
-            "findings": [
-                finding
-                for finding in manifests.get(name, {}).get("summary", {}).get("findings", [])
-                if name in earlier and finding not in earlier[name]["summary"]["findings"]
-            ],
-            "listings": _listings(rows),
+            "title": {**earlier, **manifests}.get(name, {}).get("summary", {}).get("title", name),
+            "has_report": name in manifests,
+            "findings": rows.filter(table="findings")
+            .rename({"item": "text"})
+            .drop_nulls("verdict")
+            .to_dicts(),
+            "listings": _listings(name, rows.filter(pl.col("verdict").is_null())),
         }
         for (name,), rows in changes.partition_by("dataset", as_dict=True).items()
     ]
+    sections.sort(key=lambda section: not section["findings"])
     since = last.name if earlier else None
-    page = render("changes.html", stamp=stamp, since=since, sections=sections)
+    page = render("changes.html", stamp=stamp, since=since, sections=sections, failed=failed)
     (folder / "changes.html").write_text(page, encoding="utf-8")
+
+
+def _findings(earlier: Path, now: Path) -> pl.DataFrame:
+    """Those that appeared, went, or left their earlier interval. A new verdict is a new finding."""
+    paths = [each / "tables/findings.parquet" for each in (earlier, now)]
+    old, new = (read_table(path) if path.exists() else FINDINGS.from_rows([]) for path in paths)
+    key = ["topic", "subject", "verdict"]
+    was = old.select(*key, before="estimate", low="lower", high="upper")
+    kept = new.join(was, on=key, maintain_order="left")
+    left = moved(pl.col("before"), pl.col("estimate")) & ~pl.col("estimate").is_between(
+        "low", "high"
+    )
+    parts = {
+        "added": new.join(old, on=key, how="anti", maintain_order="left").rename(
+            {"estimate": "after"}
+        ),
+        "removed": old.join(new, on=key, how="anti", maintain_order="left").rename(
+            {"estimate": "before"}
+        ),
+        "changed": kept.filter(left)
+        .rename({"estimate": "after"})
+        .with_columns(beyond_interval=True),
+    }
+    rows = [part.with_columns(change=pl.lit(change)) for change, part in parts.items()]
+    return pl.concat(rows, how="diagonal").select(
+        *("change", "before", "after", "beyond_interval", "verdict", "evidence"),
+        dataset=pl.lit(now.name),
+        table=pl.lit("findings"),
+        item="text",
+    )
 
 
 def _events(now: Manifests, earlier: Manifests, failed: Mapping[str, str]) -> Iterator[list[Any]]:
@@ -118,15 +155,16 @@ def _moves(before: pl.DataFrame, after: pl.DataFrame, labels: tuple[str, ...]) -
     )
 
 
-def _listings(changes: pl.DataFrame) -> list[Listing]:
+def _listings(name: str, changes: pl.DataFrame) -> list[Listing]:
     estimate = pl.col("table").is_in(list(_FOLLOWED))
-    named = changes.rename(lambda column: column.replace("_", " ").capitalize()).drop("Dataset")
-    is_estimate = changes.select(estimate).to_series()
-    moves = named.filter(is_estimate).sort(
-        "Beyond interval", descending=True, nulls_last=True, maintain_order=True
+    shown = {column.capitalize(): column for column in ("item", "change", "before", "after")}
+    moves = (
+        changes.filter(estimate)
+        .sort("beyond_interval", descending=True, nulls_last=True, maintain_order=True)
+        .select(Table="table", **shown, **{"Beyond interval": "beyond_interval"})
     )
-    events = named.filter(~is_estimate).drop("Beyond interval").rename({"Table": "Part"})
+    events = changes.filter(~estimate).select(Part="table", **shown)
     return [
-        Listing("Inputs, settings and tables", "changes", events),
-        Listing("Estimates", "changes", moves),
+        Listing("Inputs, settings and tables", f"{name}-changes", events),
+        Listing("Estimates", f"{name}-estimates", moves),
     ]
