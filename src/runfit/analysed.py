@@ -16,7 +16,7 @@ from runfit.files import FORMAT_VERSION, sha256
 from runfit.notebook import read
 from runfit.planning.plan import presentation
 from runfit.planning.versions import versions
-from runfit.privacy import public_config
+from runfit.privacy import public_config, public_rejections
 from runfit.report.page import Picture, render_report
 from runfit.results import Results
 
@@ -93,6 +93,8 @@ def analyse(data: Any, *, seed: int = 2011, **settings: Any) -> Any:
     tables = given.accounts | run_analyses(
         analyses_for(dataset), given.tallies, {**dataset, "seed": seed}
     )
+    if dataset["kind"] == "scores":
+        tables["rejected"] = public_rejections(tables["rejected"])
     results = Results(tables, **presentation(dataset))
     tables["findings"] = draw_conclusions(results)
     manifest = {
