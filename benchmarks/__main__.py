@@ -6,7 +6,15 @@ from pathlib import Path
 
 import yaml
 
-from benchmarks import beside_jags, beside_nutpie, beside_release, beside_scipy, growth, scale
+from benchmarks import (
+    beside_gpboost,
+    beside_jags,
+    beside_nutpie,
+    beside_release,
+    beside_scipy,
+    growth,
+    scale,
+)
 from benchmarks.harness import CHECKOUT
 from runfit.download import download
 
@@ -19,6 +27,8 @@ BENCHMARKS = {
     "reruns": beside_release.reruns,
     "shapes": beside_release.shapes,
     "100m": scale.hundred_million,
+    "100m-levels": scale.hundred_million_attempts,
+    "gpboost": beside_gpboost.benchmark,
     "attempts": scale.million_attempts,
     "growth": growth.benchmark,
 }

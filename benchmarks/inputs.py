@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from benchmarks.calibration.levels import play
+
 COLUMNS = {"score": "score", "cause": "death", "player": "player", "time": "time"}
 DATASET = {"kind": "scores", "columns": COLUMNS, "groups": ["device"]}
 
@@ -67,3 +69,24 @@ def attempts(n: int, per_player: int = 100) -> pl.DataFrame:
     player = np.arange(n) // per_player
     made = rng.random(n) < rng.beta(20, 20, player[-1] + 1)[player]
     return pl.DataFrame({"player": player, "made": made.astype(int)})
+
+
+def level_attempts(players: int, seed: int = 0, days: int | None = None) -> pl.DataFrame:
+    """About 92 attempts for each player, in a game of 300 levels whose every 25th is a wall."""
+    difficulty = np.linspace(-0.5, 1, 300) + 2 * (np.arange(1, 301) % 25 == 0)
+    played = play(np.random.default_rng(seed), difficulty, players, quits=0.025, days=days)
+    rows = pl.DataFrame({name: values for name, values in played.items() if values is not None})
+    return rows.with_columns(pl.col("made").cast(pl.Int8))
+
+
+def write_level_attempts(folder: Path, rows: int) -> list[str]:
+    """A file for each million attempts, of other players each; made once."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for number in range(rows // _BLOCK):
+        if not (path := folder / f"{number:04}.csv").exists():
+            block = level_attempts(12_500, number, days=365).sort("time").head(_BLOCK)
+            block.with_columns(
+                player=pl.format("p{}-{}", "player", pl.lit(number)),
+                device=_DEVICES.gather(block["player"] % 3),
+            ).write_csv(path, datetime_format="%Y-%m-%dT%H:%M:%SZ")
+    return [str(folder / "*.csv")]

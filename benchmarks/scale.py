@@ -76,6 +76,25 @@ def hundred_million(scratch: Path, canabalt: Path) -> Iterator[Row]:
         yield Row(work, cost.seconds, base, "≤ 11×, 2 GB", _memory(cost))
 
 
+def levels_build(scratch: Path, rows: int) -> Cost:
+    files = inputs.write_level_attempts(scratch / f"raw-levels-{rows}", rows)
+    columns = {role: role for role in ("made", "player", "level", "time")}
+    folder = configure(
+        scratch / "levels", kind="attempts", files=files, columns=columns, groups=["device"]
+    )
+    cost = clean_build(folder)
+    rates = pl.read_parquet(folder / "results/d/tables/levels.parquet").filter(quantity="pass_rate")
+    agree("attempts", float(rates["attempts"].sum()), rows, 0)
+    shutil.rmtree(folder)
+    return cost
+
+
+def hundred_million_attempts(scratch: Path, canabalt: Path) -> Iterator[Row]:
+    base, cost = (levels_build(scratch, rows) for rows in (10_000_000, 100_000_000))
+    work = "100 million attempts at 300 levels; 10 million"
+    yield Row(work, cost.seconds, base.seconds, "≤ 11×, 2 GB", _memory(cost))
+
+
 def million_attempts(scratch: Path, canabalt: Path) -> Iterator[Row]:
     def build(n: int, per_player: int) -> float:
         columns = {"made": "made", "player": "player"}

@@ -11,12 +11,12 @@ from runfit.report.parts import Listing, Question, Section, ranged
 from runfit.results import Results
 
 _MOST_LOSSES = 10
-_SHARES = {
-    Quantity.PASS_RATE: "Recorded pass rate",
-    Quantity.MEDIAN_PLAYER: "Estimated, median player",
-    Quantity.REACHED: "Reach it",
-    Quantity.LEFT: "Leave there",
+_DIFFICULTY = {
+    "Recorded pass rate": Quantity.PASS_RATE,
+    "Estimated, median player": Quantity.MEDIAN_PLAYER,
+    "Attempts for half to pass": Quantity.ATTEMPTS,
 }
+_FUNNEL = {"Reach it": Quantity.REACHED, "Leave there": Quantity.LEFT}
 _METHOD = (
     "The median player's pass rate is from a logistic model with an effect per level and a normal "
     "skill per player. Attempts to pass and the funnel are Kaplan-Meier estimates. A wall needs "
@@ -26,7 +26,7 @@ _METHOD = (
 
 
 def sections(results: Results) -> Iterator[Section]:
-    listings = [_walls(results), _losses(results), _changes(results), _levels(results)]
+    listings = [_walls(results), _losses(results), _changes(results), *_levels(results)]
     yield Section(
         id="levels",
         title="Which levels are hard, and where players leave",
@@ -92,11 +92,19 @@ def _changes(results: Results) -> Listing:
     )
 
 
-def _levels(results: Results) -> Listing:
-    counts = quantity(results, Quantity.PASS_RATE)
-    rows = counts.select(Level="level", Players="players", Attempts="attempts", Passes="count")
-    for name, heading in (_SHARES | {Quantity.ATTEMPTS: "Half pass within"}).items():
-        if (found := quantity(results, name)).height:
-            rows = rows.with_columns(found.select(ranged().alias(heading)))
-    rows = rows if results.has_players else rows.drop("Players")
-    return Listing("Every level", "levels", rows, dict.fromkeys(_SHARES.values(), PERCENT))
+def _levels(results: Results) -> Iterator[Listing]:
+    counts = quantity(results, Quantity.PASS_RATE).select(
+        Level="level", Passes="count", Attempts="attempts", Players="players"
+    )
+    for title, name, recorded, shown in (
+        ("Every level's difficulty", "levels", ["Passes", "Attempts"], _DIFFICULTY),
+        ("The funnel", "funnel", ["Players"], _FUNNEL),
+    ):
+        estimates = [
+            found.select(ranged().alias(heading)).to_series()
+            for heading, each in shown.items()
+            if (found := quantity(results, each)).height
+        ]
+        forms = {heading: PERCENT for heading, each in shown.items() if each != Quantity.ATTEMPTS}
+        if estimates:
+            yield Listing(title, name, counts.select("Level", *recorded, *estimates), forms)
