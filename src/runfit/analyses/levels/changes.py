@@ -43,7 +43,7 @@ def _chances(visits: pl.DataFrame, fit: Fit) -> Floats:
     """Given the player's record, and with a mean skill for those who began on the same day."""
     parts = []
     for records in split_records(visits):
-        given = posterior(records, fit.ease, fit.sd)
+        given = posterior(records, fit.ease, fit.sd, fit.visitors)
         skill = (given.skills * given.weights).sum(axis=0)
         parts.append((given.chance, records.sizes, skill, given.variance / fit.sd**2))
     chance, sizes, skill, shrinkage = map(np.concatenate, zip(*parts, strict=True))

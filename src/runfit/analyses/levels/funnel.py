@@ -36,7 +36,7 @@ class Journeys:
             self.breaks.append(days.select(gap.drop_nulls().value_counts()).unnest("day"))
             last = days.group_by("player").agg(last=pl.col("day").max())
             players = players.join(last, on="player")
-        self.players.append(players)
+        self.players.append(players.drop("player", "tries", "to_pass", pl.col("^first_.*$")))
 
 
 def trace_funnel(

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from runfit.arrays import Floats, Ints
 
@@ -23,9 +22,9 @@ _LOG_SD = (np.log(0.01), np.log(5))
 class Records:
     """Some players' visits, each a player's tries at one level, and the modes of their skills."""
 
-    level: NDArray[np.uint16]
-    made: NDArray[np.float32]
-    tries: NDArray[np.float32]
+    level: Ints  # these three in the smallest types that hold them
+    made: Ints
+    tries: Ints
     sizes: Ints  # visits per player
     skill: Floats
 
@@ -42,11 +41,13 @@ class Fit:
     variance: Floats
     own_variance: Floats  # without the error that neighbouring levels share
     sd: float
+    visitors: Floats
 
 
 @dataclass(frozen=True)
 class Posterior:
     chance: Floats  # of a pass, per visit
+    residual: Floats  # per visit
     information: Floats  # per visit
     variance: Floats  # of skill, per player, in the normal approximation
     skills: Floats  # nodes × players
@@ -57,19 +58,23 @@ def split_records(visits: pl.DataFrame) -> list[Records]:
     sizes = visits["player"].rle().struct.field("len").to_numpy().astype(np.int64)
     ends = sizes.cumsum()
     cuts = np.flatnonzero(np.diff(ends // _VISITS_IN_CACHE)) + 1
-    level = visits["level"].to_numpy().astype(np.uint16)
-    made, tries = (visits[name].to_numpy().astype(np.float32) for name in ("made", "tries"))
-    parts = [np.split(each, ends[cuts - 1]) for each in (level, made, tries)]
+    parts = [
+        [part.astype(np.min_scalar_type(part.max())) for part in np.split(column, ends[cuts - 1])]
+        for column in map(np.asarray, visits["level", "made", "tries"])
+    ]
     return [
         Records(level, made, tries, sizes, np.zeros(len(sizes)))
         for level, made, tries, sizes in zip(*parts, np.split(sizes, cuts), strict=True)
     ]
 
 
-def posterior(records: Records, ease: Floats, sd: float) -> Posterior:
+def posterior(records: Records, ease: Floats, sd: float, visitors: Floats) -> Posterior:
     """Each player's skill given their record. Moves `records.skill` to its mode."""
-    made, tries = records.made.astype(float), records.tries.astype(float)
-    against = np.exp(-ease)[records.level]
+    # Half a pass and half a failure keep a level that all passed finite, as in Firth (1993). They
+    # are shared among its players: at a fixed skill, those of many levels would shift the scale.
+    level = records.level.astype(np.intp)
+    added, against = 1 / visitors[level], np.exp(-ease)[level]
+    made, tries = records.made + added / 2, records.tries + added
     for _ in range(_MOST_STEPS):
         chance = 1 / (1 + against * records.spread(np.exp(-records.skill)))
         precision = records.total(tries * chance * (1 - chance)) + sd**-2
@@ -87,7 +92,7 @@ def posterior(records: Records, ease: Floats, sd: float) -> Posterior:
     chance = weighted.sum(axis=0)
     information = tries * (chance - np.einsum("qv,qv->v", weighted, chances))
     variance = 1 / (records.total(information) + sd**-2)
-    return Posterior(chance, information, variance, skills, weights)
+    return Posterior(chance, made - tries * chance, information, variance, skills, weights)
 
 
 def fit_skill(everyone: list[Records], ease: Floats, visitors: Floats) -> Fit:
@@ -96,17 +101,12 @@ def fit_skill(everyone: list[Records], ease: Floats, visitors: Floats) -> Fit:
     The information between levels is kept for blocks of neighbours, which up to _MOST_BLOCKS levels
     are the levels themselves. That leaves the estimates exact, and time and memory linear.
     """
-    # Half a pass and half a failure keep a level that all passed finite (Firth, 1993). They are
-    # shared among its players: at a fixed skill, those of many levels would shift the whole scale.
-    for records in everyone:
-        records.made = records.made + np.float32(0.5 / visitors[records.level])
-        records.tries = records.tries + np.float32(1 / visitors[records.level])
     levels, log_sd = len(ease), 0.0
     blocks = min(levels, _MOST_BLOCKS)
     block = np.arange(levels) * blocks // levels
     for _ in range(_MOST_STEPS):
         sd = np.exp(log_sd)
-        parts = (_derivatives(records, ease, sd, block) for records in everyone)
+        parts = (_derivatives(records, ease, sd, visitors, block) for records in everyone)
         by_level, shared, for_sd = next(parts)
         for part in parts:
             by_level, shared, for_sd = by_level + part[0], shared + part[1], for_sd + part[2]
@@ -131,16 +131,15 @@ def fit_skill(everyone: list[Records], ease: Floats, visitors: Floats) -> Fit:
     variance = within + between.diagonal()[block] + drag**2 / curvature
     # Where players' records at a level vary more than the model allows, theirs is the variance.
     excess = np.maximum(squares / observed - 1, 0) / observed
-    return Fit(ease, variance + excess, 1 / observed + excess, float(np.exp(log_sd)))
+    return Fit(ease, variance + excess, 1 / observed + excess, float(np.exp(log_sd)), visitors)
 
 
 def _derivatives(
-    records: Records, ease: Floats, sd: float, block: Ints
+    records: Records, ease: Floats, sd: float, visitors: Floats, block: Ints
 ) -> tuple[Floats, Floats, Floats]:
     """Terms of the score and information: by level, between blocks, and for log sd."""
-    given = posterior(records, ease, sd)
-    level, information = records.level.astype(np.intp), given.information
-    residual = records.made - records.tries * given.chance
+    given = posterior(records, ease, sd, visitors)
+    level, residual, information = records.level.astype(np.intp), given.residual, given.information
     squared = (given.skills / sd) ** 2
     mean = (given.weights * squared).sum(axis=0)
     deviations = given.weights * (squared - mean)

@@ -8,13 +8,13 @@ import polars as pl
 
 from runfit.labels import MISSING
 
-_CELLS_AT_ONCE = 1_000_000
+_CELLS_AT_ONCE = 500_000
 
 
 def whole_players(cells: pl.LazyFrame) -> Iterator[pl.DataFrame]:
     """The cells that have a level, which is now its number, a batch of whole players at a time."""
-    ends = cells.select(pl.col("player").rle().struct.field("len").cum_sum())
-    ends = ends.collect(engine="streaming").to_series().to_numpy()
+    sizes = cells.group_by("player").len().sort("player").collect(engine="streaming")
+    ends = sizes["len"].cum_sum().to_numpy()
     cuts = ends[np.flatnonzero(np.diff(ends // _CELLS_AT_ONCE))]
     for start, end in pairwise([0, *cuts.tolist(), int(ends[-1])]):
         batch = cells.slice(start, end - start).collect().filter(pl.col("level") != MISSING)

@@ -65,6 +65,7 @@ rule rate_levels:
         outputs_of("rate_levels"),
     log:
         logged("rate_levels"),
+    threads: dataset_threads
     params:
         job=analysis("rate_levels"),
     shell:
