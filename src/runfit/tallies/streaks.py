@@ -54,10 +54,9 @@ class StreakTallies:
     interrupted: int  # players who went on after an unfinished streak
     has_counts: bool = False  # rows had `tries`, so nothing is known of streaks or sessions
     # Every attempt, counted by player (a row of `players`), level (an Enum in the game's order,
-    # whose last category is the blank level),
-    # day and `by:{grouping}` (Enums), where there are such: made, tries and, with levels, to_pass
-    # (the tries up to the player's first pass of the level). Sorted by player, then in order of
-    # play. Without a player column each row of the data is a cell, and a player of its own.
+    # the blank level last), day and `by:{grouping}` (Enums), where there are such: made, tries and,
+    # with levels, to_pass (the tries up to the player's first pass). Sorted by player, then in
+    # order of play. Without a player column each row of the data is a cell, and its own player.
     cells: pl.LazyFrame = field(default_factory=pl.LazyFrame)
     # Single attempts up to about MOST_ATTEMPTS, and past that whole players, in order of play:
     # player (a row of `players`), session (from 0 within the player), level (if any), made

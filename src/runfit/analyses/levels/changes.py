@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 from scipy.special import chdtrc
 
-from runfit.analyses.levels.skill import Fit, posterior, split_records
+from runfit.analyses.levels.skill import Fit, fit_skill, posterior, split_records
+from runfit.analyses.levels.visits import visits_of, whole_players
 from runfit.arrays import Floats
 from runfit.verdicts import CLAIM_LEVEL
 
@@ -17,7 +18,32 @@ _STEP_OVER_DRIFT = 2 * np.log(8)  # Royall's fairly strong evidence, a likelihoo
 _SUMS = ("passes", "attempts", "players", "residual", "information", "squares")
 
 
-def daily_residuals(visits: pl.DataFrame, fit: Fit | None, recorded: Floats) -> pl.DataFrame:
+def find_changes(cells: pl.LazyFrame, fit: Fit | None, recorded: Floats) -> pl.DataFrame:
+    """`level_changes`, with levels by number."""
+    days = (_daily_residuals(visits_of(batch), fit, recorded) for batch in whole_players(cells))
+    changes = _best_steps(pl.concat(days))
+    return _confirmed(changes, cells, fit) if fit and changes.height > 1 else changes
+
+
+def _confirmed(changes: pl.DataFrame, cells: pl.LazyFrame, fit: Fit) -> pl.DataFrame:
+    """The changes that remain in a model that has them all, each as a new level from its day on.
+
+    One level made easier makes later players look stronger, and so the other levels look harder.
+    """
+    old, new = changes["level"].to_numpy(), len(fit.ease) + np.arange(changes.height)
+    steps = changes.select("level", since="day", new=new)
+    level = pl.when(pl.col("day") >= pl.col("since")).then("new").otherwise("level")
+    records, visitors = [], np.zeros(new[-1] + 1)
+    for batch in whole_players(cells):
+        visits = visits_of(batch).join(steps, on="level", how="left", maintain_order="left")
+        visits = visits.with_columns(level=level)
+        records += split_records(visits)
+        visitors += np.bincount(visits["level"], minlength=len(visitors))
+    ease = fit_skill(records, np.append(fit.ease, fit.ease[old]), visitors).ease
+    return changes.filter(pl.col("step").sign() * (ease[new] - ease[old]) >= _LEAST_STEP)
+
+
+def _daily_residuals(visits: pl.DataFrame, fit: Fit | None, recorded: Floats) -> pl.DataFrame:
     """Per level and day, the passes beyond those expected of the players who came."""
     made, tries = pl.col("first_made"), pl.col("first_tries")
     if fit is None:
@@ -54,8 +80,8 @@ def _chances(visits: pl.DataFrame, fit: Fit) -> Floats:
     return chance * lift / (1 - chance + chance * lift)
 
 
-def find_changes(days: pl.DataFrame) -> pl.DataFrame:
-    """`level_changes`, with levels by number."""
+def _best_steps(days: pl.DataFrame) -> pl.DataFrame:
+    """Each level's clearest step, where that is significant and large enough to matter."""
     days = days.group_by("level", "day").sum().sort("level", "day")
     sums, weight, residual = pl.col(_SUMS), pl.col("information"), pl.col("residual")
     time = pl.col("day").to_physical().cast(float)
@@ -81,7 +107,10 @@ def find_changes(days: pl.DataFrame) -> pl.DataFrame:
     )
     # Bonferroni's bound over every split, with half of the topic's allowance left for the walls.
     return best.with_columns(
-        p_adjusted=2 * splits.height * chdtrc(1, best["statistic"].to_numpy()),
+        # Sums differ in their last digits with the number of cores.
+        p_adjusted=pl.Series(
+            2 * splits.height * chdtrc(1, best["statistic"].to_numpy())
+        ).round_sig_figs(6),
         dated=pl.col("statistic") - pl.col("drift") >= _STEP_OVER_DRIFT,
         easier=pl.col("step") > 0,
     ).filter(pl.col("p_adjusted") <= CLAIM_LEVEL, pl.col("step").abs() >= _LEAST_STEP)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from runfit.analyses.levels import Quantity
-from runfit.analyses.levels.views import quantity, rates, walls
+from runfit.analyses.levels.views import hardest, quantity, rates, walls
 from runfit.formatting import PERCENT
 from runfit.report import style
 from runfit.results import Results
@@ -21,10 +21,8 @@ _MOST_LETTERS = 5  # in a label that lies along the axis
 
 
 def charts(results: Results) -> Iterator[style.Chart]:
-    curve, _ = rates(results)
     reached = quantity(results, Quantity.REACHED).drop_nulls("estimate")
-    hardest = _stated(curve.sort("estimate", maintain_order=True))
-    caption = f"The lowest pass rate is {hardest}."
+    caption = f"The pass rate is {_stated(hardest(results))}."
     if walls(results).height:
         caption += " Walls are ringed."
     if reached.height > 1:
@@ -35,7 +33,7 @@ def charts(results: Results) -> Iterator[style.Chart]:
 
 def _stated(rows: pl.DataFrame) -> str:
     level, *share = rows.select("level", "estimate", "lower", "upper").row(0)
-    return f"{PERCENT.ranged(*share)}, at level {level}"
+    return f"{PERCENT.ranged(*share)} at level {level}"
 
 
 def _draw(results: Results, reached: pl.DataFrame) -> Figure:
@@ -50,7 +48,7 @@ def _draw(results: Results, reached: pl.DataFrame) -> Figure:
     found = walls(results)
     places = found["level"].cast(pl.Enum(names)).to_physical().to_list()
     heights = curve["estimate"].gather(places)
-    top.plot(places, heights, "o", ms=10, mfc="none", color=style.RED, clip_on=False)
+    top.plot(places, heights, "o", ms=10, mfc="none", color=style.RED)
     noted: list[int] = []
     for place, height in zip(places, heights, strict=True):
         if all(abs(place - other) > len(names) / 3 for other in noted):
@@ -59,8 +57,8 @@ def _draw(results: Results, reached: pl.DataFrame) -> Figure:
     figure.legend(loc="outside upper center", ncols=2)
     if funnel:
         _trace(bottom, reached, None, "reach it")
-        last = reached["estimate"][-1]
-        _note(bottom, reached.height - 1, last, PERCENT.ends(*reached[-1, 2:5].row(0))[0])
+        last = reached.select("estimate", "lower", "upper").row(-1)
+        _note(bottom, reached.height - 1, last[0], PERCENT.ends(*last)[0])
 
     widest = max(map(len, names))
     upright = widest > _MOST_LETTERS

@@ -7,7 +7,7 @@ import polars as pl
 from scipy.special import bdtrc
 
 from runfit.analyses.levels import Quantity
-from runfit.analyses.levels.views import changes, losses, quantity, rates, walls
+from runfit.analyses.levels.views import changes, hardest, losses, quantity, rates, walls
 from runfit.analyses.levels.walls import WALL
 from runfit.formatting import PERCENT, PLAIN, listed, quoted
 from runfit.results import Results
@@ -35,14 +35,17 @@ def _opening(level: str) -> str:
     return "L" + _named(level)[1:]
 
 
+def _who_passes(results: Results) -> str:
+    return "the median player passes" if rates(results)[1] else "players pass"
+
+
 def _walls(results: Results) -> Iterator[Finding]:
     found, tested = walls(results), results.tables["level_walls"]
-    who = "the median player passes" if rates(results)[1] else "players pass"
     for row in found.head(_MOST_SENTENCES).iter_rows(named=True):
         ratio = row["estimate"], row["lower"], row["upper"]
         text = (
-            f"{_opening(row['level'])} is a wall: {who} {PERCENT(row['rate'])} of attempts, "
-            f"against {PERCENT(row['neighbours'])} at the levels nearby, so a pass takes "
+            f"{_opening(row['level'])} is a wall: {_who_passes(results)} {PERCENT(row['rate'])} of "
+            f"attempts, against {PERCENT(row['neighbours'])} at the levels nearby, so a pass takes "
             f"{PLAIN.ranged(*ratio, 'times')} as many. As recorded, {row['count']:,} of "
             f"{row['attempts']:,} attempts passed ({PERCENT(row['recorded'])})."
         )
@@ -56,7 +59,7 @@ def _walls(results: Results) -> Iterator[Finding]:
     if tested.height and not found.height:
         verdict, text = Verdict.UNCLEAR, "No level is clearly much harder than its neighbours."
         if (tested["upper"] < WALL).fill_null(False).all():
-            verdict, text = Verdict.NONE, "No level is a wall, much harder than its neighbours."
+            verdict, text = Verdict.NONE, "No level is much harder than its neighbours."
         yield Finding("levels", verdict, text, "level_curve", "no wall")
 
 
@@ -106,11 +109,11 @@ def _losses(results: Results) -> Iterator[Finding]:
 
 
 def _extent(results: Results) -> Iterator[Finding]:
-    curve, modelled = rates(results)
-    level, *rate = curve.sort("estimate", maintain_order=True).select("level", *_ENDS).row(0)
-    who = "the median player passes" if modelled else "players pass"
-    text = f"{_opening(level)} is the hardest: {who} {PERCENT.ranged(*rate)} of attempts."
+    curve = hardest(results)
+    level, *rate = curve.select("level", *_ENDS).row(0)
     if level not in walls(results)["level"].head(_MOST_SENTENCES):
+        place = _named(level) + ", among the hardest" * (curve.height > 1)
+        text = f"At {place}, {_who_passes(results)} {PERCENT.ranged(*rate)} of attempts."
         yield Finding("levels", Verdict.FACT, text, "level_curve", "hardest", *rate)
     reached = quantity(results, Quantity.REACHED).drop_nulls("estimate")
     if reached.height > 1:

@@ -5,7 +5,7 @@ import polars as pl
 from scipy.special import expit, logit, stdtrit
 
 from runfit.analyses.levels import LEVEL_CHANGES, LEVEL_PLAYERS, LEVEL_WALLS, LEVELS, Quantity
-from runfit.analyses.levels.changes import daily_residuals, find_changes
+from runfit.analyses.levels.changes import find_changes
 from runfit.analyses.levels.funnel import Journeys, shares, trace_funnel
 from runfit.analyses.levels.skill import Fit, Records, fit_skill, split_records
 from runfit.analyses.levels.visits import visits_of, whole_players
@@ -51,8 +51,8 @@ def rate_levels(tallies: StreakTallies) -> Tables:
         found |= funnel
     changes = []
     if "day" in cells.collect_schema():
-        days = [daily_residuals(visits_of(batch), fit, rate) for batch in whole_players(cells)]
-        changed = find_changes(pl.concat(days))
+        records.clear()
+        changed = find_changes(cells, fit, rate)
         changes.append(changed.with_columns(level=pl.Series(names).gather(changed["level"])))
 
     common = {"level": names, "attempts": tries, "players": visitors if players else None}

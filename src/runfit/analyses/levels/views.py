@@ -16,6 +16,11 @@ def rates(results: Results) -> tuple[pl.DataFrame, bool]:
     return (modelled, True) if modelled.height else (quantity(results, Quantity.PASS_RATE), False)
 
 
+def hardest(results: Results) -> pl.DataFrame:
+    """By the most that the rate can be, so that a level with few attempts does not lead."""
+    return rates(results)[0].sort("upper", "estimate", nulls_last=True, maintain_order=True)
+
+
 def walls(results: Results) -> pl.DataFrame:
     """The highest first."""
     counts = quantity(results, Quantity.PASS_RATE).select(
