@@ -37,5 +37,6 @@ groups:
   check_geometric: analyse
   judge_longest: analyse
   measure_hot_hand: analyse
+  rate_levels: analyse
   draw_figures: analyse
   write_report: analyse

@@ -20,7 +20,7 @@ def test_the_default_config(project):
     puzzle = project.table("ability", "puzzle").filter(model="separate", player="all")
     assert puzzle.select("alpha", "beta").row(0) == (8, 5)
     assert project.table("shifts", "game").height > 0
-    for name, simulated in {"game": True, "shots": True, "puzzle": False}.items():
+    for name, simulated in {"game": True, "shots": True, "levels": True, "puzzle": False}.items():
         page = (project.results / name / "report.html").read_text()
         assert ("These data are simulated" in page) == simulated
     project.snakemake("--report", "snakemake.html")
@@ -36,6 +36,8 @@ def test_the_default_config(project):
         ("nethack", 500, 0, "typical run"),
         ("slay_the_spire", 565, 184, "typical run"),
         ("cornell", 2515, 0, "109"),
+        ("candy_crush", 16_698, 0, "Level 15 is a wall"),
+        ("cookie_cats", 90_189, 0, "gate_40"),
         ("kobe", 133, 0, "44%"),
     ],
 )

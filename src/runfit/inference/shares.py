@@ -26,7 +26,10 @@ def dirichlet_shares(counts: Ints, design_effect: Floats | float = 1.0) -> Share
 
 
 def beta_shares(
-    counts: Ints, totals: Ints, categories: int, design_effect: Floats | float = 1.0
+    counts: Ints | Floats,
+    totals: Ints | Floats,
+    categories: int,
+    design_effect: Floats | float = 1.0,
 ) -> Shares:
     """The same for chosen cells, each with its own total.
 

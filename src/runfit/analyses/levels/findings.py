@@ -92,8 +92,8 @@ def _losses(results: Results) -> Iterator[Finding]:
         yield Finding("levels", Verdict.UNCLEAR, text, "level_losses", "losses")
         return
     shares = [
-        f"{_named(row['level'])} loses {PERCENT.ranged(*map(row.get, _ENDS))}, or "
-        f"{row['count']:,} of {row['players']:,}"
+        f"{_named(row['level'])} loses {PERCENT.ranged(*(row[end] for end in _ENDS))}, "
+        f"or {row['count']:,} of {row['players']:,}"
         for row in worst.iter_rows(named=True)
     ]
     text = f"Where players are most likely to leave: {'; '.join(shares)}."

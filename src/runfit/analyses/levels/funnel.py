@@ -36,16 +36,18 @@ class Journeys:
             self.breaks.append(days.select(gap.drop_nulls().value_counts()).unnest("day"))
             last = days.group_by("player").agg(last=pl.col("day").max())
             players = players.join(last, on="player")
-        self.players.append(players.drop("player", "tries", "to_pass", pl.col("^first_.*$")))
+        self.players.append(
+            players.drop("player", "tries", "to_pass", pl.selectors.starts_with("first_"))
+        )
 
 
 def trace_funnel(
     journeys: Journeys, levels: int
-) -> tuple[dict[Quantity, pl.DataFrame], dict[str, int | str | None]]:
+) -> tuple[dict[Quantity, pl.DataFrame], dict[str, float | str | None]]:
     """`reached` and `left` where they can be told, and this part of `level_players`."""
     players, arrivals = pl.concat(journeys.players), pl.concat(journeys.arrivals)
     starters = int(players["starter"].sum())
-    facts: dict[str, int | str | None] = {"starters": starters}
+    facts: dict[str, float | str | None] = {"starters": starters}
     steps, span = players.select(
         (pl.col("visited") - 1).sum(), (pl.col("level") - pl.col("first")).sum()
     ).row(0)

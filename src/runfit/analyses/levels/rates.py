@@ -38,7 +38,8 @@ def rate_levels(tallies: StreakTallies) -> Tables:
     found = {Quantity.PASS_RATE: shares(made, tries, design_effect).with_columns(count=made)}
     rate = (made + 0.5) / (tries + 1)
     ease, variance = logit(rate), design_effect / ((tries + 1) * rate * (1 - rate))
-    fit, facts = None, {"reason": "the data do not name several players"}
+    facts: dict[str, float | str | None] = {"reason": "the data do not name several players"}
+    fit = None
     # One attempt each says nothing of how players differ.
     if players >= _LEAST_PLAYERS and tries.sum() > players:
         fit = fit_skill(records, ease, visitors)
@@ -77,7 +78,9 @@ def _totals(counts: pl.DataFrame, *, by_player: bool) -> tuple[Floats, Floats, F
     """
     level, times = counts["level"].to_numpy(), counts["len"].to_numpy()
     own_made, own_tries = counts["made"].to_numpy(), counts["tries"].to_numpy()
-    made, tries, visits = (np.bincount(level, times * each) for each in (own_made, own_tries, 1.0))
+    made, tries, visits = (
+        np.bincount(level, times * each).astype(float) for each in (own_made, own_tries, 1.0)
+    )
     rate, leverage = made / tries, own_tries / tries[level]
     squares = (own_made - rate[level] * own_tries) ** 2 / np.where(leverage < 1, 1 - leverage, 1)
     binomial = made * (1 - rate)

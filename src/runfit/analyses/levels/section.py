@@ -63,14 +63,16 @@ def _paragraphs(results: Results) -> Iterator[str]:
 def _walls(results: Results) -> Listing:
     rows = walls(results).select(
         Level="level",
-        **{"Pass rate": "rate", "Neighbours'": "neighbours", "Times the attempts": ranged()},
+        Rate="rate",
+        Nearby="neighbours",
+        **{"Times the attempts": ranged()},
         Passes="count",
         Attempts="attempts",
         Recorded="recorded",
     )
     basis = "estimated for the median player" if rates(results)[1] else "as recorded"
-    forms = dict.fromkeys(("Pass rate", "Neighbours'", "Recorded"), PERCENT)
-    return Listing(f"{counted(rows.height, 'wall')}, with rates {basis}", "walls", rows, forms)
+    forms = dict.fromkeys(("Rate", "Nearby", "Recorded"), PERCENT)
+    return Listing(f"{counted(rows.height, 'wall')}, with pass rates {basis}", "walls", rows, forms)
 
 
 def _losses(results: Results) -> Listing:

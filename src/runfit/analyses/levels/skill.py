@@ -149,7 +149,8 @@ def _derivatives(
 
     players, blocks = len(records.sizes), block[-1] + 1
     place = np.repeat(np.arange(players) * blocks, records.sizes) + block[level]
-    loadings = np.bincount(place, loading, players * blocks).reshape(players, blocks)
+    loadings = np.bincount(place, loading, players * blocks).astype(float, copy=False)
+    loadings = loadings.reshape(players, blocks)
     for_sd = (
         (mean - 1).sum(),
         2 * mean.sum() - (deviations * squared).sum(),
