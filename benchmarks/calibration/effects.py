@@ -107,6 +107,17 @@ def many_countries(rng, effect, *, quits=False):
     return game | {"country": country} | ({"censored": rng.random(4500) < 0.1} if quits else {})
 
 
+def many_maps(rng, effect):
+    """Everyone plays some of 20 maps, whose risks differ, and one run in ten is quit."""
+    player, place = np.repeat(np.arange(300), 15), rng.integers(0, 20, 4500)
+    logs = rng.normal(0, 0.2, 20)
+    logs[0], logs[1:] = np.log(effect), logs[1:] - logs[1:].mean() - np.log(effect) / 19
+    death = rng.exponential(1000 * rng.lognormal(0, 0.7, 300)[player] / np.exp(logs[place]))
+    leave = rng.exponential(10_000, 4500)
+    game = {"score": np.minimum(death, leave).round(), "censored": leave < death}
+    return game | {"player": player, "map": np.where(place, place.astype(str), "new")}
+
+
 # Each case's game, true effect, and least power; None where there is no effect.
 CASES = {
     "paired": (scenarios.paired, 1.12, 0.9 * 0.74),
@@ -123,6 +134,7 @@ CASES |= {
     f"{name}, no effect": (game, int(game is not later_levels), None)
     for name, (game, _, _) in CASES.items()
 }
+CASES["one of 20 maps, by risk"] = (many_maps, 1.4, 0.5)
 CASES |= {
     name: (game, 1, None)
     for name, game in {
@@ -144,7 +156,6 @@ CASES |= {
 
 def outcome(game, truth, power):
     """What the report makes of the group "new"."""
-    game.pop("mode", None)
     tallies = tally_attempts(**game) if "made" in game else tally_of(**game)
     baseline = {"build": "old"} if "build" in game else {}
     results = results_of(tallies, "effects", baseline=baseline)

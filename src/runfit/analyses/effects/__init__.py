@@ -38,7 +38,8 @@ class Basis(StrEnum):
 
 EFFECTS = Table(
     "effects",
-    "Each group against its `baseline` or, past 12 groups, against the `(average)`, partly pooled. "
+    "Each group against its `baseline` or, past 12 groups, against the `(average)`. The "
+    "estimates are then partly pooled, but not the intervals. "
     "`outcome` is `score` (a ratio of typical scores), `risk` (a ratio of the risks of dying), "
     "`win` or `made` (a difference of shares). `basis` is `recorded` (this grouping alone), "
     "`adjusted` (allowing for the other groupings) or `same_player`. The report goes by the "

@@ -17,6 +17,7 @@ from runfit.inference.design import indicators
 from runfit.inference.linear import Sums
 from runfit.inference.multiplicity import holm
 from runfit.inference.pooling import pool
+from runfit.inference.sandwich import Estimates
 from runfit.ordering import natural_order
 from runfit.results import Tables
 from runfit.tallies.scores import ScoreTallies
@@ -100,8 +101,9 @@ def _compare(
     alone = {each.name: Model([each], {}) for each in runs.groupings}
     if outcome == Outcome.RISK:
         runs = runs.ranked()
-        recorded = {name: each.risk(runs, ratio)[name] for name, each in alone.items()}
-        adjusted = recorded if model in alone.values() else model.risk(runs, ratio)
+        recorded = {name: each.risk(runs, 0, ratio)[name] for name, each in alone.items()}
+        same = model in alone.values() and not model.large
+        adjusted = recorded if same else model.risk(runs, ratio)
         within = model.risk(runs, np.inf) if crossed else {}
     else:
         recorded = {name: each.linear(blocks, 0, ratio)[name] for name, each in alone.items()}
@@ -177,7 +179,7 @@ def _rows(
             "allows_for": " ".join(model.curves),
             "explained_by": explained,
         }
-        rows |= described | _figures(sides, comparison, status, basis)
+        rows |= described | _figures(sides, comparison.estimates, status, basis)
         if basis == Basis.RECORDED:
             rows |= {"allows_for": "", "explained_by": ""}
         if not runs.has_players:
@@ -203,20 +205,20 @@ def _status(
 
 
 def _figures(
-    sides: _Sides, comparison: Comparison, status: np.ndarray, basis: Basis
+    sides: _Sides, estimates: Estimates, status: np.ndarray, basis: Basis
 ) -> dict[str, Floats]:
-    estimates = comparison.estimates
-    estimate, margin, error = estimates.estimate.copy(), estimates.margin, estimates.error
     known = np.isin(status, [Status.OK, Status.OVERLAP]) & np.isfinite(estimates.p_value)
-    if sides.grouping.baseline is None:
-        rest = 1 - sides.n[0] / sides.n[1]  # the average includes the group itself
-        estimate, margin, error = estimate * rest, margin * rest, error * rest
-        if basis != Basis.RECORDED:
-            estimate[known], variance = pool(estimate[known], (margin[known] / Z_95) ** 2)
-            estimate[~known], margin[known] = np.nan, Z_95 * np.sqrt(variance)
-    figures = {"lower": estimate - margin, "upper": estimate + margin}
-    figures |= {"p_value": estimates.p_value, "error": error, "freedom": estimates.freedom}
+    averaged = sides.grouping.baseline is None
+    rest = 1 - sides.n[0] / sides.n[1] if averaged else 1  # the average includes the group itself
+    estimate, margin = estimates.estimate * rest, estimates.margin * rest
+    figures = {"lower": estimate - margin, "upper": estimate + margin, "p_value": estimates.p_value}
+    figures |= {"error": estimates.error * rest, "freedom": estimates.freedom}
     figures = {name: np.where(known, values, np.nan) for name, values in figures.items()}
+    if averaged and basis != Basis.RECORDED:
+        # Efron and Morris's (1972) limited translation, so that an odd group still stands apart.
+        own, error = estimate[known], margin[known] / Z_95
+        estimate[known] = pool(own, error**2)[0].clip(own - error, own + error)
+        estimate[~known] = np.nan
     return figures | {"estimate": np.where(status == Status.NOTHING_TO_COMPARE, np.nan, estimate)}
 
 

@@ -59,6 +59,6 @@ def _effects(results: Results, outcome: Outcome, rows: pl.DataFrame) -> Figure:
         low, high = axes.get_xlim()
         shown = rows.select("estimate", "plain").fill_null(1).to_numpy()
         axes.set_xlim(max(low, min(shown.min(), 1) / 4), min(high, max(shown.max(), 1) * 4))
-    style.ticks(axes.xaxis, form)
+    style.ticks(axes.xaxis, form, most=6)
     axes.set_xlabel("ratio" if outcome.is_ratio else "difference, percentage points")
     return figure

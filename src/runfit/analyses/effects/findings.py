@@ -75,7 +75,7 @@ class _Question:
 
     def _verdict(self, row: Row) -> Verdict:
         scale = 1 if self.outcome.is_ratio else 0.5 - abs(row["versus_recorded"] - 0.5)
-        furthest = max(abs(self._size(row[end])) for end in ("lower", "upper"))
+        furthest = max(-self._size(row["lower"]), self._size(row["upper"]))
         return verdict_on(row["p_adjusted"], negligible=furthest < NEGLIGIBLE * scale)
 
     def _finding(self, row: Row) -> Finding:
@@ -106,10 +106,8 @@ class _Question:
                 f"{effect} is a hint, {tested}."
             )
         else:
-            limit = row["detectable"] or math.inf
-            missed = (
-                f"under {form(limit)} {unit}" if self._size(limit) < 1 else "of almost any size"
-            )
+            limit, vast = row["detectable"] or math.inf, 10 if self.outcome.is_ratio else 1
+            missed = f"under {form(limit)} {unit}" if limit < vast else "of almost any size"
             text = (
                 f"The data cannot tell whether {group} has a higher or lower {what} than {other}: "
                 f"{effect}, {basis}; an effect {missed} could be missed."

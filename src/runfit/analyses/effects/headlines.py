@@ -16,13 +16,11 @@ BASES = {
 
 def headlines(results: Results) -> dict[tuple[Outcome, str], pl.DataFrame]:
     """By outcome and grouping, each row with its own recorded effect and that of the scores."""
-    effects = results.tables["effects"]
-    recorded, keys = effects.filter(basis=Basis.RECORDED, status=Status.OK), ["grouping", "group"]
-    plain = recorded.select("outcome", *keys, plain="estimate", plain_p="p_value")
-    scores = recorded.filter(outcome=Outcome.SCORE).select(
-        *keys, scores="estimate", scores_p="p_value"
-    )
-    rows = effects.filter("headline").join(plain, ["outcome", *keys], how="left", maintain_order="left")
+    effects, keys = results.tables["effects"], ["grouping", "group"]
+    recorded, known = effects.filter(basis=Basis.RECORDED), pl.when(status=Status.OK)
+    plain = recorded.select("outcome", *keys, plain=known.then("estimate"), plain_p="p_value")
+    scores = plain.filter(outcome=Outcome.SCORE).select(*keys, scores="plain", scores_p="plain_p")
+    rows = plain.join(effects.filter("headline"), ["outcome", *keys], maintain_order="left")
     rows = rows.join(scores, keys, how="left", maintain_order="left")
     parts = rows.partition_by("outcome", "grouping", as_dict=True)
     return {(Outcome(outcome), grouping): part for (outcome, grouping), part in parts.items()}

@@ -13,7 +13,7 @@ from runfit.analyses.effects.runs import Grouping, Runs
 from runfit.arrays import Floats
 from runfit.inference.cox import RiskSets, fit_cox
 from runfit.inference.design import Design
-from runfit.inference.linear import Sums, fit_linear, variance_ratio
+from runfit.inference.linear import LinearFit, Sums, fit_linear, variance_ratio
 from runfit.inference.sandwich import Estimates
 from runfit.verdicts import CLAIM_LEVEL
 
@@ -64,7 +64,7 @@ class Model:
             found[each.name] = Comparison(estimates, fit.fitted.tables)
         return found
 
-    def risk(self, runs: Runs, ratio: float) -> dict[str, Comparison]:
+    def risk(self, runs: Runs, ratio: float, ignored_ratio: float = 0.0) -> dict[str, Comparison]:
         """The runs must be `ranked`."""
 
         def blocks(*strata: str) -> list[Callable[[], RiskSets]]:
@@ -73,19 +73,13 @@ class Model:
 
         found = {}
         if len(self.large) < len(self.groupings):
-            fit = fit_cox(blocks(*self.absorbed()), self.design, ratio)
+            fit = fit_cox(blocks(*self.absorbed()), self.design, ratio or ignored_ratio)
             slopes = self.design @ np.nan_to_num(fit.coefficients.estimate)[:, None]
             found = self._by_grouping(fit.coefficients, slopes)
         excess = fit_cox(blocks(), self.design, ratio).excess if self.large else []
         for each in self.large:
-            linear = fit_linear(excess, self.design, ratio, self.absorbed(each))
-            share = replace(linear, scatter=1.0).against_the_rest(each.column, len(each.labels))
-            # Observed over expected deaths, each with half a death added, so that none is zero.
-            expected = 1 / share.by_model + 0.5
-            observed = np.maximum(1 + share.estimate, 0) / share.by_model + 0.5
-            spread = share.by_player / (share.by_model * observed) ** 2
-            logs = Estimates(np.log(observed / expected), spread, 1 / observed, share.freedom)
-            found[each.name] = Comparison(logs, {})
+            fit = fit_linear(excess, self.design, ratio, self.absorbed(but=each))
+            found[each.name] = Comparison(_risk_against_the_rest(fit, each), {})
         return found
 
     def _by_grouping(self, coefficients: Estimates, fitted: Design) -> dict[str, Comparison]:
@@ -100,6 +94,23 @@ class Model:
 
     def ratio(self, runs: Runs, sample: Sums) -> float:
         return variance_ratio(sample, self.design, self.absorbed()) if runs.has_players else 0.0
+
+
+def _risk_against_the_rest(excess: LinearFit, grouping: Grouping) -> Estimates:
+    """The log of each group's observed over expected deaths, less that of the other runs."""
+    column, size, blocks = grouping.column, len(grouping.labels), excess.blocks
+    found = replace(excess, scatter=1.0).against_the_rest(column, size)
+    deaths, share, rate = 1 / found.by_model, np.zeros(size), 1.0
+    if excess.ratio == np.inf:  # the group's share of its own players' expected deaths
+        share = 1 - deaths / sum(np.bincount(b.codes[column], b.by_cell[0], size) for b in blocks)
+    elif excess.ratio:  # weights by player favour those who die early, in every group
+        expected, beyond = sum(b.by_player @ b.discount(excess.ratio) for b in blocks)
+        rate += beyond / expected
+    # Half a death is added to each side, so that neither is zero.
+    own, other = deaths * (1 + found.estimate / rate * np.array([1 - share, -share])).clip(0) + 0.5
+    by_model = (1 - share) / own + share / other
+    by_player = found.by_player * (deaths * by_model / rate) ** 2
+    return Estimates(np.log(own / other), by_player, by_model, found.freedom)
 
 
 def _risk_sets(

@@ -32,6 +32,10 @@ def sections(results: Results) -> Iterator[Section]:
         "sides, compare each player with themselves. Otherwise they show a cause only if "
         "players were assigned at random, as in a split test."
     ]
+    if outcome == Outcome.SCORE:
+        paragraphs.append(
+            "The typical score is here the geometric mean, which one huge run hardly moves."
+        )
     if outcome == Outcome.RISK:
         paragraphs.append(
             "Some runs were quit or scored nothing, so the groups are compared on the risk of "
@@ -68,9 +72,9 @@ def _listing(results: Results, outcome: Outcome, grouping: str, rows: pl.DataFra
     kind = "ratio" if outcome.is_ratio else "difference, points"
     what = quantity(results, outcome)
     recorded = "Recorded share of deaths" if outcome == Outcome.RISK else f"Recorded {what}"
-    estimated, plain, smallest = f"Estimated {kind}", f"Recorded {kind}", "Smallest to show"
+    estimated, plain, smallest = f"Estimated {kind}", f"Recorded {kind}", "Smallest detectable"
     columns = {
-        results.label(grouping): "group",
+        "Group": "group",
         estimated: ranged(),
         plain: "plain",
         recorded: "recorded",
