@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import zstandard
+import pyarrow as pa
 
 import runfit
 from benchmarks import inputs
@@ -36,7 +36,9 @@ def _workbook(runs: pl.DataFrame, path: Path) -> None:
 WRITERS: dict[str, Callable[[pl.DataFrame, Path], Any]] = {
     "CSV": pl.DataFrame.write_csv,
     "CSV, gzip": lambda runs, path: path.write_bytes(gzip.compress(runs.write_csv().encode(), 1)),
-    "CSV, zstd": lambda runs, path: path.write_bytes(zstandard.compress(runs.write_csv().encode())),
+    "CSV, zstd": lambda runs, path: path.write_bytes(
+        pa.compress(runs.write_csv().encode(), "zstd")
+    ),
     "CSV, UTF-16, quoted": lambda runs, path: path.write_text(
         runs.write_csv(quote_style="always"), "utf-16"
     ),

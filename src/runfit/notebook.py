@@ -7,12 +7,11 @@ import warnings
 from pathlib import Path
 from typing import Any, Literal, overload
 
-import numpy as np
 import polars as pl
 
-from runfit.errors import InputError
 from runfit.ingest.collect import collect
-from runfit.ingest.parse import parse_file
+from runfit.ingest.formats.frames import read_frame
+from runfit.ingest.parse import parse_blocks, parse_files
 from runfit.ingest.settings import ROLES, ParseSettings
 from runfit.planning.config import Settings, load_config
 from runfit.planning.sources import expand
@@ -64,31 +63,21 @@ def read(data: Any, seed: int, settings: dict[str, Any]) -> Reading:
 
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        if isinstance(data, str | os.PathLike):
-            paths = sorted(expand(os.fspath(data)))
+        paths = sorted(expand(os.fspath(data))) if isinstance(data, str | os.PathLike) else []
+        if paths:
+            parse_files(paths, parsing, scratch)
         else:
-            paths = [str(scratch / "data")]
-            _as_frame(data, columns[main]).write_parquet(paths[0], compression="uncompressed")
-        parts = [scratch / str(number) for number in range(len(paths))]
-        try:
-            for path, part in zip(paths, parts, strict=True):
-                part.mkdir()
-                parse_file(path, parsing, part)
-            limit = dataset["max_rejected"]
-            accounts = collect(parts, parsing, max_rejected=limit, data=scratch / "rows")
-        except InputError as error:
-            raise InputError(str(error).replace(f"{scratch}/", "")) from None
+            parse_blocks(read_frame(data, parsing.wanted), parsing, scratch)
+        limit = dataset["max_rejected"]
+        accounts = collect([scratch], parsing, max_rejected=limit, data=scratch / "rows")
         if (rejected := accounts["rejected"]).height:
             _, line, reason = rejected.row(0)
             message = f"Rows left out: {rejected.height:,}. The first is line {line}: {reason}"
             warnings.warn(message, stacklevel=3)
         tallies = _reduce(scan_rows(scratch / "rows"), dataset, seed)
-    unnamed = pl.col("file").str.strip_prefix(f"{scratch}/")
     if isinstance(tallies, ScoreTallies):
-        extremes = tallies.extremes.with_columns(unnamed)
-        tallies = dataclasses.replace(tallies, extremes=extremes, baseline=dataset["baseline"])
-    accounts = {name: accounts[name].with_columns(unnamed) for name in ("ingest", "rejected")}
-    return Reading(tallies, dataset, accounts, paths if isinstance(data, str | os.PathLike) else [])
+        tallies = dataclasses.replace(tallies, baseline=dataset["baseline"])
+    return Reading(tallies, dataset, accounts, paths)
 
 
 def _reduce(rows: pl.LazyFrame, dataset: Settings, seed: int) -> ScoreTallies | StreakTallies:
@@ -99,20 +88,3 @@ def _reduce(rows: pl.LazyFrame, dataset: Settings, seed: int) -> ScoreTallies | 
         return tally_streaks(rows, **pick("kind", "zeros_recorded", "groups", "baseline"))
     settings = pick("groups", "resolution", "min_score", "better")
     return tally_scores(rows, cause=dataset["columns"].get("cause"), seed=seed, **settings)
-
-
-def _as_frame(data: Any, only_column: str) -> pl.DataFrame:
-    if isinstance(data, pl.DataFrame):
-        return data
-    if hasattr(data, "columns") or isinstance(data, dict):
-        return pl.DataFrame({str(name): _as_series(values) for name, values in data.items()})
-    return pl.DataFrame({only_column: _as_series(data)})
-
-
-def _as_series(values: Any) -> pl.Series:
-    if hasattr(values, "isna"):
-        # Polars converts pandas' own types only with PyArrow, which runfit does not need.
-        plain = isinstance(values.dtype, np.dtype) and values.dtype != object
-        values = values.to_numpy() if plain else values.to_numpy(object, na_value=None).tolist()
-    series = pl.Series(values, strict=False)
-    return series.fill_nan(None) if series.dtype.is_float() else series

@@ -9,7 +9,6 @@ from datetime import timedelta, timezone
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
-import zstandard
 
 NAMES = ["run.score", "death", "device", "user", "at"]
 
@@ -22,7 +21,11 @@ TIMES = {
     "milliseconds": lambda time: int(time.timestamp()) * 10**3,
     "microseconds": lambda time: int(time.timestamp()) * 10**6,
 }
-COMPRESSIONS = {"none": bytes, "gzip": gzip.compress, "zstd": zstandard.compress}
+COMPRESSIONS = {
+    "none": bytes,
+    "gzip": gzip.compress,
+    "zstd": lambda data: pa.compress(data, "zstd", asbytes=True),
+}
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 

@@ -100,7 +100,7 @@ def test_awkward_paths_work_and_unchanged_parts_are_linked(tmp_path):
     raw = home / 'my "runs" [2]?.csv'
     raw.write_text("score\n1\n")
     settings = ParseSettings("scores", {"score": "score"}, id=["score"])
-    parse.parse_file(str(raw), settings, home / "part")
+    parse.parse_files([str(raw)], settings, home / "part")
     tables = collect([home / "part"], settings, max_rejected=0, data=home / "data")
     assert tables["ingest"]["file"].to_list() == [str(raw)]
     assert [(path.name, path.stat().st_nlink) for path in (home / "data").iterdir()] == [

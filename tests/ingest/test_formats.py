@@ -13,7 +13,7 @@ from ingest.harness import ingest
 
 from runfit.errors import InputError
 from runfit.ingest import limits
-from runfit.ingest.survey import CANABALT_TWEET
+from runfit.ingest.vocabulary import CANABALT_TWEET
 
 
 def parquet(**columns):
@@ -148,8 +148,11 @@ def test_json_records_are_found_at_their_first_line():
     assert ingest(json.dumps(runs, indent=1)).rows["line"] == [2, 10]
     assert ingest("".join(json.dumps(run, indent=1) for run in runs)).rows["score"] == [1, 2]
     assert ingest(json.dumps(runs[0])).rows["score"] == [1]
-    with pytest.raises(InputError, match=r"line 2: found '7, ' where a JSON object"):
-        ingest('[{"score": 1},\n7, {"score": 2}]')
+    stray = ingest('[{"score": 1, "x": NaN},\n7, {"score": 2}]')
+    assert (stray.rows["score"], stray.rejected) == (
+        [1, 2],
+        {2: "the row is not a valid JSON object"},
+    )
 
 
 def test_colon_logs_double_a_literal_colon():
@@ -192,7 +195,7 @@ def test_the_sheet_with_the_columns_is_chosen_unless_two_have_them():
     notes, first, second = [["Read me"]], [["score"], [1]], [["score"], [2]]
     assert ingest(workbook(notes, first)).rows["score"] == [1]
     assert ingest(workbook(first, second), sheet="sheet1").rows["score"] == [2]
-    with pytest.raises(InputError, match="Choose with `sheet`"):
+    with pytest.raises(InputError, match="several sheets.*`sheet: Sheet` or"):
         ingest(workbook(first, second))
 
 
@@ -201,7 +204,7 @@ def test_the_encoding_is_chosen_where_it_first_matters():
     assert ingest(text.encode("cp1252"), cause="cause", chunk=64).rows["cause"][-1] == "café"
     assert ingest(text.encode("cp850"), cause="cause", encoding="cp850").rows["cause"][-1] == "café"
     with pytest.raises(InputError, match=r"not valid utf-8.*`encoding`"):
-        ingest(text.encode() + "3,café\n".encode("cp1252"))
+        ingest(text.encode() + ("1,a\n" * 30 + "3,café\n").encode("cp1252"), chunk=64)
     with pytest.raises(InputError, match="line 3 has a NUL byte"):
         ingest("score\n1\n\0\0\0\0\n2\n")
     with pytest.raises(InputError, match="is unknown"):
@@ -220,7 +223,7 @@ def far_corner():
     [
         (lambda: gzip.compress(b"score\n1\n" + b"9" * 2 * limits.LONGEST_LINE), "line 3.*longer"),
         (lambda: '[{"score": "' + "9" * limits.LONGEST_LINE + '"}]', "record is longer"),
-        (lambda: '{"score": 1}\n{"a":' + "[" * 10**5 + "]" * 10**5 + "}", "line 2.*nested deeper"),
+        (lambda: '{"score": 1}\n{"a":' + "[" * 10**5 + "]" * 10**5 + "}", "nested deeper"),
         (lambda: "[" * 10**5, "nested deeper"),
         (lambda: "score" + ",x" * limits.MOST_COLUMNS, "more than 20,000 columns"),
         (far_corner, "workbook is past the limit"),

@@ -53,13 +53,14 @@ def example(form):
     encoding=st.sampled_from(forms.ENCODINGS),
     compression=st.sampled_from(list(forms.COMPRESSIONS)),
     chunk=st.sampled_from([501, 2**24]),
+    bulk=st.booleans(),
 )
-def test_every_form_reads_back_the_same_rows(form, runs, time, encoding, compression, chunk):
+def test_every_form_reads_back_the_same_rows(form, runs, time, encoding, compression, chunk, bulk):
     # A key that no record has is taken for a typing mistake, so one run has them all.
     runs = [(1.5, "wall", "iPad", "bob", datetime(2011, 2, 17, tzinfo=UTC)), *runs]
     rows = [[*run[:4], forms.TIMES[time](run[4])] for run in runs]
     content = forms.COMPRESSIONS[compression](write(form, rows, encoding))
-    result = ingest(content, **ROLES, groups=["device"], chunk=chunk)
+    result = ingest(content, **ROLES, groups=["device"], chunk=chunk, bulk=bulk)
     names = ("score", "cause", "device", "player", "time")
     assert list(zip(*(result.rows[name] for name in names), strict=True)) == [
         (score, cause or "(missing)", device or "(missing)", *rest)
@@ -110,7 +111,12 @@ def test_a_mangled_file_gives_rows_or_a_message(form, data):
         start = data.draw(st.integers(0, len(content)))
         content[start : start + data.draw(st.integers(0, 3))] = data.draw(splinters)
     with suppress(InputError):
-        rows = ingest(bytes(content), **ROLES, chunk=data.draw(st.sampled_from([300, 2**24]))).rows
+        rows = ingest(
+            bytes(content),
+            **ROLES,
+            chunk=data.draw(st.sampled_from([300, 2**24])),
+            bulk=data.draw(st.booleans()),
+        ).rows
         assert rows["line"] == sorted(rows["line"])
         assert min(rows["score"]) >= 0
 

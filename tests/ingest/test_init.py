@@ -78,7 +78,7 @@ def test_it_never_overwrites(name):
     ("text", "asked", "options", "expected"),
     [
         ("a,b\n100,300\n500,302\n", "--score", ["--score", "B"], {"columns": {"score": "b"}}),
-        ("3\n1\n2\n5\n", "--kind", ["--kind", "streaks"], {"header": ["length"]}),
+        ("3\n1\n2\n5\n", "--length column_1", ["--kind", "streaks"], {"header": ["length"]}),
         ('score\n"1,234"\n', "--decimal", ["--decimal", ","], {"decimal": ","}),
         (
             "score,date\n1,03/04/2011\n",

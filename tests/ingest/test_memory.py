@@ -44,7 +44,7 @@ def swollen_workbook(path):
     ("write", "limit"),
     [
         (endless_line, "4 MB"),
-        (deep_json, "100"),
+        (deep_json, "900 levels"),
         (id_as_group, "5,000"),
         (swollen_workbook, "500 MB"),
     ],

@@ -25,7 +25,7 @@ def test_an_edit_changes_the_digest_of_the_code(current, tmp_path, monkeypatch, 
     assert current()["code"] != before["code"]
 
 
-@pytest.mark.parametrize("library", ["matplotlib", "fastexcel"])
+@pytest.mark.parametrize("library", ["matplotlib", "numpy"])
 def test_an_upgrade_of_any_dependency_is_seen(current, monkeypatch, library):
     real = versions.version
     monkeypatch.setattr(versions, "version", lambda name: "99" if name == library else real(name))

@@ -20,7 +20,7 @@ def inside(project, monkeypatch):
 
 
 def parse_batch(number, digests):
-    Path("sources").write_text(json.dumps(digests))
+    Path("sources").write_text(json.dumps([{path: sha} for path, sha in digests.items()]))
     Path("downloads").write_text("[]")
     listing = Path(f"work/batches/{number}.json")
     settings = {"sources": "sources", "downloads": "downloads", "parsing": PARSING, "parser": ""}
@@ -48,7 +48,7 @@ def test_a_batch_that_leaves_takes_its_parts_along(project):
 
 @pytest.mark.parametrize("back_in_time", [False, True])
 def test_a_file_swapped_while_it_is_parsed_is_not_cached(project, monkeypatch, back_in_time):
-    path, real = project.write("a.csv", lengths(1, 2)), parse.parse_file
+    path, real = project.write("a.csv", lengths(1, 2)), parse.parse_files
     digests = {"a.csv": sha256(path)}
 
     def swapping(*arguments):
@@ -58,7 +58,7 @@ def test_a_file_swapped_while_it_is_parsed_is_not_cached(project, monkeypatch, b
             path.write_text(lengths(1, 2))
 
     with monkeypatch.context() as patch:
-        patch.setattr(parse, "parse_file", swapping)
+        patch.setattr(parse, "parse_files", swapping)
         _, cached = parse_batch(0, digests)
     assert not any(map(is_sealed, cached))  # so the job's receipt does not hold
     path.write_text(lengths(1, 2))

@@ -1,53 +1,57 @@
 """What every format reads to: some rows of the wanted columns, not yet interpreted."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any
 
 import polars as pl
 
-from runfit.ingest.source import Lines
+from runfit.ingest.source import Text
 
-REJECTS = pl.Schema({"line": pl.Int64, "reason": pl.String})
-
-# What a format suggests about 1.234: between semicolons it may be a thousand and more, while a
-# format with numbers of its own writes them with a point in any country.
-Notation = Literal["plain", "semicolons", "typed"]
-
-_SAMPLED_RECORDS = 100
+# A call to Polars costs more than reading a tiny file, so few cells stay a list.
+Cells = pl.Series | list[Any]
+FEW_BYTES = 2**16
 
 
-@dataclass(frozen=True)
+@dataclass
 class Block:
     """Fields are keyed by the config's names, which Polars could take for patterns."""
 
-    lines: pl.Series
-    fields: dict[str, pl.Series]  # text, or the file's own numbers and times
+    lines: Cells = field(default_factory=list)
+    fields: dict[str, Cells] = field(default_factory=dict)  # text, or the file's own types
+    found: list[str] = field(default_factory=list)  # the header, or the keys seen
     broken: list[tuple[int, str]] = field(default_factory=list)  # line, reason
     unmatched: int = 0  # lines of free text that are about something else
-    notation: Notation = "plain"
-    found: list[str] = field(default_factory=list)  # the header, or the keys seen
-    # Where each record names its own keys, a column may be absent from a whole block or file.
-    keyed: bool = False
-    absent: frozenset[str] = frozenset()
+    semicolons: bool = False  # between which 1.234 may be a thousand and more
+    keyed: bool = False  # each record names its own keys, so a whole file may lack one
+    absent: set[str] = field(default_factory=set)
+    file: str = ""
+
+    def reject(self, rows: Collection[int], reason: str) -> None:
+        """Take out the rows at these places."""
+
+        def others(cells: Cells) -> Cells:
+            if isinstance(cells, list):
+                return [cell for row, cell in enumerate(cells) if row not in gone]
+            return cells.filter(~line_numbers(0, len(cells)).is_in(gone))
+
+        if gone := set(rows):
+            self.broken += [(self.lines[row], reason) for row in rows]
+            self.lines = others(self.lines)
+            self.fields = {name: others(cells) for name, cells in self.fields.items()}
 
 
 def line_numbers(first: int, count: int) -> pl.Series:
     return pl.int_range(first, first + count, dtype=pl.Int64, eager=True).alias("line")
 
 
-def split_lines(text: bytes, first: int) -> pl.DataFrame:
-    """The columns `line` and `text`."""
-    lines = pl.read_lines(text, name="text")
-    return lines.with_columns(line_numbers(first, lines.height))
+def filled_lines(text: Text) -> tuple[pl.Series, pl.Series]:
+    """The numbers and the texts of the lines that are not blank."""
+    texts = pl.read_lines(text.content).to_series()
+    filled = texts.str.strip_chars() != ""
+    return line_numbers(text.first_line, text.lines).filter(filled), texts.filter(filled)
 
 
-def filled_lines(text: bytes, lines: Lines) -> pl.DataFrame:
-    """`line` and `text` for the lines of a block that are not blank."""
-    frame = split_lines(text, lines.next_number)
-    lines.next_number += frame.height
-    return frame.filter(pl.col("text").str.strip_chars() != "")
-
-
-def sample_of(records: pl.Series) -> list[str]:
+def sample_of(records: Cells) -> list[Any]:
     """Records from all over a block, from which to learn its keys."""
-    return records.gather_every(len(records) // _SAMPLED_RECORDS + 1).to_list()
+    return list(records[:: len(records) // 100 + 1])

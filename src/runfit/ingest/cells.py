@@ -1,16 +1,18 @@
 """Cells as text, and work on labels that costs per distinct value rather than per row."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import polars as pl
 
 _LEADING_ROWS = 5_000
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff\u00ad]")
-_TRUTHS = dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), True) | dict.fromkeys(
-    ("0", "0.0", "false", "f", "no", "n"), False
+_TRUTHS = dict.fromkeys(("1", "1.0", "true", "t", "yes", "y", "on"), True) | dict.fromkeys(
+    ("0", "0.0", "false", "f", "no", "n", "off"), False
 )
 
 
@@ -23,15 +25,51 @@ def tidy(label: str | None) -> str:
 
 def fold(label: str | None) -> str:
     """What all spellings of a label have in common."""
-    return tidy(label).casefold()
+    return tidy(unicodedata.normalize("NFKC", label or "")).casefold()
 
 
 def truth(cell: str | None) -> bool | None:
     return _TRUTHS.get(fold(cell))
 
 
+def mixed(text: pl.Series, numbers: pl.Series) -> pl.Series:
+    """A column in which some cells were stored as numbers, and so have no notation to guess."""
+    return pl.DataFrame({"text": text.fill_null(as_text(numbers)), "number": numbers}).to_struct()
+
+
+def as_series(cells: pl.Series | list[Any]) -> pl.Series:
+    if isinstance(cells, pl.Series):
+        if cells.dtype == pl.Float32:  # through text, so that 0.1 stays 0.1
+            return cells.cast(pl.String).cast(pl.Float64)
+        if cells.dtype == pl.Binary:
+            with suppress(pl.exceptions.PolarsError):
+                return cells.cast(pl.String)
+            return cells.bin.encode("hex")
+        if cells.dtype not in (pl.List, pl.Array, pl.Object):
+            return cells
+        cells = cells.to_list()
+    if set(map(type, cells)) <= {str, type(None)}:
+        with suppress(UnicodeError, TypeError):
+            return pl.Series(cells, dtype=pl.String)
+    numbers = pl.Series(
+        [cell if isinstance(cell, float) else None for cell in cells], dtype=pl.Float64
+    )
+    text = pl.Series(list(map(_written, cells)), dtype=pl.String)
+    return mixed(text, numbers.fill_nan(None)) if numbers.count() else text
+
+
+def _written(cell: Any) -> str | None:
+    if isinstance(cell, bool | list | dict):
+        cell = json.dumps(cell, ensure_ascii=False, default=str)
+    if cell is None or isinstance(cell, float):
+        return None
+    return str(cell).encode(errors="replace").decode()  # JavaScript may cut an emoji in half
+
+
 def as_text(cells: pl.Series) -> pl.Series:
     """Cells as a CSV file would have them, so that 20.0 in a workbook is the label 20."""
+    if cells.dtype == pl.Struct:
+        return cells.struct["text"]
     if cells.dtype == pl.Duration:
         cells = cells.dt.total_microseconds() / 1e6
     if cells.dtype.is_float():

@@ -2,13 +2,15 @@
 
 import polars as pl
 
+from runfit.ingest.cells import as_text
+
 _SECONDS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1, "milliseconds": 0.001}
 _FRACTION = r"(?:[.,]\d+)?"
 _FORMS = (
     r"(?:(?:(?<days>\d+)(?:\.| days?,? ))?(?<hours>\d+):)?(?<minutes>\d+)[:']"
     rf"(?<seconds>[0-5]\d{_FRACTION})\"?",
     r"p?(?:(?<days>\d+) ?d)? ?t?(?:(?<hours>\d+) ?h)? ?(?:(?<minutes>\d+) ?m(?:in)?)? ?"
-    rf"(?:(?<seconds>\d+{_FRACTION}) ?s(?:ec)?)? ?(?:(?<milliseconds>\d+) ?ms)?",
+    rf"(?:(?<seconds>\d{{1,9}}{_FRACTION}) ?s(?:ec)?)? ?(?:(?<milliseconds>\d+) ?ms)?",
 )
 # 5m alone may be metres or millions, and 2d a label.
 _TELLING = r"\d[:']\d|\d ?(?:h|s|sec|ms|min)\b|\dh\d|^p"
@@ -20,7 +22,7 @@ def seconds(cells: pl.Series) -> pl.Series:
         return cells.dt.total_microseconds() / 1e6
     if cells.dtype == pl.Time:
         return cells.to_physical() / 1e9
-    text = cells.cast(pl.String).str.strip_chars().str.to_lowercase()
+    text = as_text(cells).str.strip_chars().str.to_lowercase()
     total = pl.repeat(None, len(text), dtype=pl.Float64, eager=True)
     for form in _FORMS:
         unread = (total.is_null() & text.str.contains(_TELLING)).arg_true()

@@ -8,8 +8,8 @@ from typing import Any
 import polars as pl
 
 from runfit.errors import InputError
-from runfit.ingest.block import Block, Notation
-from runfit.ingest.cells import Distinct, Spellings, as_text, fold, tidy
+from runfit.ingest.block import Block
+from runfit.ingest.cells import Distinct, Spellings, as_series, as_text, fold, mixed, tidy
 from runfit.ingest.durations import seconds
 from runfit.ingest.numbers import NumberReader
 from runfit.ingest.settings import ParseSettings
@@ -24,12 +24,22 @@ class Fields:
     settings: ParseSettings
     lines: pl.Series = field(init=False)
     cells: dict[str, pl.Series] = field(init=False)
-    _notation: Notation = "plain"
+    _semicolons: bool = False
     _numbers: dict[str, NumberReader] = field(default_factory=dict)
     _times: dict[str, TimeReader] = field(default_factory=dict)
 
     def load(self, block: Block) -> None:
-        self.lines, self.cells, self._notation = block.lines, dict(block.fields), block.notation
+        self.lines, self._semicolons = pl.Series(block.lines, dtype=pl.Int64), block.semicolons
+        self.cells = {name: as_series(cells) for name, cells in block.fields.items()}
+
+    def none(self) -> pl.Series:
+        return pl.repeat(False, len(self.lines), eager=True)
+
+    @property
+    def has_guessed(self) -> bool:
+        """Whether the rows had to show how they write numbers or dates."""
+        ordered = any(each.date_order != self.settings.date_order for each in self._times.values())
+        return ordered or any(each.has_guessed for each in self._numbers.values())
 
     def keep(self, chosen: pl.Series) -> None:
         if not chosen.all():
@@ -38,10 +48,14 @@ class Fields:
 
     def recode(self) -> None:
         for name, rules in self.settings.recode.items():
-            self.cells[name] = Distinct(self.cells[name]).map(_recoder(name, rules), pl.String)
+            cells = self.cells[name]
+            text = self.cells[name] = Distinct(cells).map(_recoder(name, rules), pl.String)
+            if cells.dtype == pl.Struct or cells.dtype.is_float():  # other numbers stay numbers
+                stored = cells.struct["number"] if cells.dtype == pl.Struct else cells
+                self.cells[name] = mixed(text, stored.set(text.ne_missing(as_text(cells)), None))
 
     def numbers(self, name: str) -> pl.Series:
-        reader = NumberReader(self.path, name, self.settings.decimal, self._notation)
+        reader = NumberReader(self.path, name, self.settings.decimal, self._semicolons)
         return self._numbers.setdefault(name, reader).read(self.cells[name], self.lines)
 
     def amounts(self, name: str) -> tuple[pl.Series, pl.Series]:
@@ -54,12 +68,12 @@ class Fields:
         return numbers, unread & numbers.is_not_null()
 
     def times(self, name: str) -> pl.Series:
-        reader = TimeReader(self.path, name, self.settings.date_order)
+        reader = TimeReader(self.path, name, self.settings.date_order, self.settings.time_format)
         return self._times.setdefault(name, reader).read(self.cells[name], self.lines)
 
     def sort_keys(self, name: str) -> pl.Series:
         """Numbers as they are, and times as epoch seconds."""
-        first = as_text(self.cells[name].drop_nulls().head(1)).to_list()
+        first = as_text(self.cells[name].head(100)).drop_nulls().to_list()
         readers = [self.numbers, self._seconds]
         if first and re.search(r"\d[-/:]\d", first[0]):
             readers.reverse()
@@ -71,7 +85,7 @@ class Fields:
 
     def meet(self, conditions: dict[str, Any]) -> pl.Series:
         """Which rows meet all the conditions."""
-        met = pl.repeat(True, len(self.lines), eager=True)
+        met = ~self.none()
         for name, condition in conditions.items():
             if not isinstance(condition, dict):
                 met &= self._is_among(name, condition)

@@ -4,6 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 from runfit.errors import InputError
 
@@ -11,25 +12,37 @@ _FILLER = re.compile(r"[\s_\-\u200b\ufeff]+")
 _MOST_LISTED = 60
 
 
+@lru_cache(2**12)
 def name_key(name: str) -> str:
     return _FILLER.sub("", unicodedata.normalize("NFKC", name)).casefold().lstrip("#") or name
 
 
-def locate(wanted: Sequence[str], found: Sequence[str], place: str) -> dict[str, int]:
-    """Each wanted column's position. An exact name wins over one that is merely alike."""
-    keys = [name_key(name) for name in found]
+def matches(name: str, found: Sequence[str]) -> list[int]:
+    """The places of a name. An exact one wins over those that are merely alike."""
+    key = name_key(name)
+    alike = [index for index, other in enumerate(found) if name_key(other) == key]
+    return [index for index in alike if found[index] == name] or alike
+
+
+def holders(name: str) -> list[str]:
+    """The name, and the columns that it may reach into: a.b.c, a.b and a."""
+    return [name.rsplit(".", cuts)[0] for cuts in range(name.count(".") + 1)]
+
+
+def locate(wanted: Sequence[str] | None, found: Sequence[str], place: str) -> dict[str, int]:
+    """The position of each wanted column, or else of its holder, where there is one."""
+    if wanted is None:
+        return {name.strip(): index for index, name in enumerate(found) if name.strip()}
     positions = {}
     for name in wanted:
-        key = name_key(name)
-        matches = [index for index, other in enumerate(found) if other == name]
-        matches = matches or [index for index, other in enumerate(keys) if other == key]
-        if not matches:
-            raise missing_column(name, found, place)
-        if len(matches) > 1:
-            raise InputError(
-                f"{place}: {len(matches)} columns are called '{name}'. Rename all but one."
-            )
-        positions[name] = matches[0]
+        for holder in holders(name):
+            if len(places := matches(holder, found)) > 1:
+                raise InputError(
+                    f"{place}: {len(places)} columns are called '{holder}'. Rename all but one."
+                )
+            if places:
+                positions[holder] = places[0]
+                break
     return positions
 
 

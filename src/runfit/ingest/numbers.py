@@ -4,14 +4,12 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from runfit.errors import InputError
-from runfit.ingest.block import Notation
+from runfit.errors import Question
 from runfit.ingest.cells import as_text
 
 _OTHER = {".": ",", ",": "."}
 # One mark before exactly three digits may be either a decimal mark or a thousands separator.
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
-_ONLY_AS_TEXT = r",|\..*(?:\.|0$)"
 # Other units, such as km, would need converting.
 _UNIT = r"(\d)\s*(?:m|met(?:er|re)s?|(?i:pts?|points?))\s*$"
 _SAMPLED_CELLS = 100
@@ -24,13 +22,17 @@ class NumberReader:
     path: str
     column: str
     decimal: str | None
-    notation: Notation = "plain"
+    semicolons: bool = False
+    has_guessed: bool = False
     _has_unit: bool | None = None
 
     def read(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
         """Floats, null where a cell is blank or no number."""
         if cells.dtype.is_numeric():
             return cells.cast(pl.Float64)
+        if cells.dtype == pl.Struct:
+            text, stored = cells.struct.unnest()
+            return stored.fill_null(self.read(text.set(stored.is_not_null(), None), lines))
         cells = self._without_unit(as_text(cells))
         if self.decimal == ".":
             numbers = cells.cast(pl.Float64, strict=False)
@@ -41,9 +43,10 @@ class NumberReader:
         unread = (numbers.is_null() & cells.is_not_null()).arg_true()
         text = cells.gather(unread)
         plain = _plain(text) if text.str.contains("[^0-9.,]").any() else text
-        self.decimal = self.decimal or self._find_mark(plain, numbers, lines.gather(unread))
-        native = self.notation == "typed" and not plain.str.contains(_ONLY_AS_TEXT).any()
-        return numbers.scatter(unread, _parse(plain, "." if native else self.decimal or "."))
+        if not self.decimal:
+            self.has_guessed |= plain.str.contains(r"\d,\d|\d\.\d+\.").any()
+            self.decimal = self._find_mark(plain, numbers, lines.gather(unread))
+        return numbers.scatter(unread, _parse(plain, self.decimal or "."))
 
     def _without_unit(self, cells: pl.Series) -> pl.Series:
         # Among plain numbers, 1.2m is more likely millions than metres.
@@ -64,18 +67,17 @@ class NumberReader:
         # No program writes 2,860 beside 102 for decimals: it would be 2,86 or 102,000.
         small = pl.concat([integers, _parse(telling, ".")]).is_between(1, 999).any()
         grouped = small and open_ones.str.ends_with("0").any()
-        if marks == {"."} and self.notation != "semicolons":
+        if marks == {"."} and not self.semicolons:
             if not grouped:
                 return "."
         elif grouped and len(marks) == 1:
             return _OTHER[marks.pop()]
         value = open_ones[0]
         mark = value[-4]
-        raise InputError(
+        raise Question(
             f"{self.path}, line {lines.filter(either)[0]}: '{value}' in column '{self.column}' is "
-            f"ambiguous, as '{mark}' may be a thousands separator or a decimal mark. Set "
-            f'`decimal: "{_OTHER[mark]}"` if it means {value.replace(mark, "")}, or '
-            f'`decimal: "{mark}"` if it is a fraction.'
+            f"ambiguous, as it may be {value.replace(mark, '')} or a fraction.",
+            [{"decimal": _OTHER[mark]}, {"decimal": mark}],
         )
 
 

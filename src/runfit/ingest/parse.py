@@ -1,88 +1,134 @@
-"""Parse one raw file into a folder, a block at a time."""
+"""Parse raw files into a folder, a block at a time."""
 
 from collections import Counter
-from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import BinaryIO
 
+import numpy as np
+import polars as pl
+
+from runfit.errors import InputError
 from runfit.ingest import part
 from runfit.ingest.block import Block
-from runfit.ingest.cells import fold
 from runfit.ingest.fields import Fields
-from runfit.ingest.formats.detect import read_blocks
-from runfit.ingest.limits import MOST_GROUPS, check_label_count
-from runfit.ingest.names import missing_column
+from runfit.ingest.formats.detect import open_raw, read_blocks
+from runfit.ingest.limits import check_label_count
+from runfit.ingest.part import FILE_STRIDE
 from runfit.ingest.rows import Rows, convert
 from runfit.ingest.settings import ParseSettings
-from runfit.ingest.source import open_raw
 from runfit.ingest.terminal import Progress
 
+_FEW_ROWS = 5_000
+_MOST_JOINED = 200_000
 
-def parse_file(path: str, settings: ParseSettings, folder: Path) -> None:
-    """Fill the empty `folder` with the file's typed rows, its rejected rows and their counts."""
-    summary, fields = part.Summary(path), Fields(path, settings)
+
+def parse_files(paths: list[str], settings: ParseSettings, folder: Path) -> None:
+    """Fill the empty `folder` with the files' typed rows, rejected rows and counts."""
+    parse_blocks((block for path in paths for block in _blocks(path, settings)), settings, folder)
+
+
+def _blocks(path: str, settings: ParseSettings) -> Iterator[Block]:
+    with open_raw(path) as file, closing(Progress()) as progress:
+        size, rows = Path(path).stat().st_size or 1, 0
+        for block in read_blocks(file, path, settings, settings.wanted):
+            rows += len(block.lines)
+            progress.show(f"Reading {path}: {rows:,} rows ({file.tell() / size:.0%})")
+            yield block
+
+
+def parse_blocks(blocks: Iterable[Block], settings: ParseSettings, folder: Path) -> None:
+    summary, groups = part.Summary(), _small_ones_together(blocks)
     # Reading the next block and writing the last one overlap with converting this one.
-    with open_raw(path) as file, ThreadPoolExecutor(2) as pool:
-        blocks = _read_ahead(read_blocks(file, path, settings, settings.wanted, folder), pool)
-        writing: Future[None] | None = None
-        for index, block in enumerate(_with_progress(blocks, file, path)):
-            name = f"{index:05}"
-            rows = convert(block, fields)
-            _add(summary, name, block, rows, settings)
-            if writing:
+    with ThreadPoolExecutor(2) as pool:
+        ahead, writing = pool.submit(next, groups, None), pool.submit(lambda: None)
+        fields, number = Fields("", settings), 0
+        while group := ahead.result():
+            ahead = pool.submit(next, groups, None)
+            together = _convert_together(group, settings) if len(group) > 1 else None
+            for some in [group] if together else [[block] for block in group]:
+                if fields.path != some[0].file:
+                    fields = Fields(some[0].file, settings)
+                rows, name = together or convert(some[0], fields), f"{number:06}"
+                files = _add(summary, name, some, rows, settings)
                 writing.result()
-            writing = pool.submit(_write, rows, folder, name)
-        if writing:
-            writing.result()
-    if summary.absent and settings.wanted[0] in summary.absent:
-        raise missing_column(settings.wanted[0], summary.found, path)
+                first = len(summary.files) - len(files)
+                writing, number = pool.submit(_write, rows, files, first, folder, name), number + 1
+        writing.result()
     summary.save(folder)
 
 
-def _add(
-    summary: part.Summary, name: str, block: Block, rows: Rows, settings: ParseSettings
-) -> None:
-    if rows.kept.height:
-        summary.kept[name] = rows.kept.height
-    if rows.rejected.height:
-        summary.rejected[name] = rows.rejected.height
-    summary.clock_times += rows.clock_times
-    summary.filtered += rows.filtered
-    summary.unmatched += block.unmatched
-    if len(block.lines):
-        absent = block.absent if summary.absent is None else block.absent & set(summary.absent)
-        summary.absent, summary.found = sorted(absent), summary.found or block.found
-    for column, counts in rows.spellings.items():
-        seen = summary.spellings[column] = Counter(summary.spellings.get(column)) + counts
-        if len(seen) > MOST_GROUPS:
-            distinct = len(set(map(fold, seen)))
-            check_label_count(column, settings.label_columns[column], distinct, summary.file)
-
-
-def _write(rows: Rows, folder: Path, name: str) -> None:
-    if rows.kept.height:
-        part.write(rows.kept, part.piece(folder, "kept", name))
-        if rows.ids is not None:
-            part.write(rows.ids, part.piece(folder, "ids", name))
-    if rows.rejected.height:
-        part.write(rows.rejected, part.piece(folder, "rejected", name))
-
-
-def _read_ahead(blocks: Iterator[Block], pool: ThreadPoolExecutor) -> Iterator[Block]:
-    block = next(blocks, None)
-    while block is not None:
-        following = pool.submit(next, blocks, None)
-        yield block
-        block = following.result()
-
-
-def _with_progress(blocks: Iterator[Block], file: BinaryIO, path: str) -> Iterator[Block]:
-    size, rows = Path(path).stat().st_size, 0
-    with closing(Progress()) as progress:
-        for block in blocks:
-            yield block
+def _small_ones_together(blocks: Iterable[Block]) -> Iterator[list[Block]]:
+    group, rows = list[Block](), 0
+    for block in blocks:
+        small = isinstance(block.lines, list) and len(block.lines) < _FEW_ROWS
+        if group and (not small or rows > _MOST_JOINED):
+            yield group
+            group, rows = [], 0
+        if small:
+            group.append(block)
             rows += len(block.lines)
-            share = f" ({file.tell() / size:.0%})" if size and file.tell() else ""
-            progress.show(f"Reading {path}: {rows:,} rows{share}")
+        else:
+            yield [block]
+    yield group
+
+
+def _convert_together(group: list[Block], settings: ParseSettings) -> Rows | None:
+    """None if the files need a look of their own, since each may write numbers in its own way."""
+    joined = Block(semicolons=any(block.semicolons for block in group))
+    places = {file: place for place, file in enumerate(dict.fromkeys(each.file for each in group))}
+    joined.lines = [places[each.file] * FILE_STRIDE + line for each in group for line in each.lines]
+    for name in settings.wanted:
+        joined.fields[name] = [cell for block in group for cell in block.fields[name]]
+    for block in group:
+        joined.broken += [(places[block.file] * FILE_STRIDE + at, why) for at, why in block.broken]
+    with suppress(InputError):
+        rows = convert(joined, fields := Fields("", settings))
+        return None if fields.has_guessed else rows
+    return None
+
+
+def _add(
+    summary: part.Summary, name: str, blocks: list[Block], rows: Rows, settings: ParseSettings
+) -> list[str]:
+    """Count these rows in, and give the names of their files."""
+    read = dict.fromkeys((block.file for block in blocks), 0)
+    for block in blocks:
+        read[block.file] += len(block.lines) + len(block.broken) + block.unmatched
+        summary.unmatched += block.unmatched
+        if len(block.lines):
+            absent = block.absent.intersection(
+                block.absent if summary.absent is None else summary.absent
+            )
+            summary.absent, summary.found = sorted(absent), summary.found or block.found
+    counts = [
+        np.bincount(lines // FILE_STRIDE, minlength=len(read)) if len(read) > 1 else [len(lines)]
+        for lines in (rows.kept["line"], rows.rejected["line"], rows.clock_lines)
+    ]
+    for file, *new in zip(read, read.values(), *counts, strict=True):
+        old = summary.files.get(file, [0] * len(new))
+        summary.files[file] = [int(a + b) for a, b in zip(old, new, strict=True)]
+    summary.kept |= {name: rows.kept.height} if rows.kept.height else {}
+    summary.rejected += [name] if rows.rejected.height else []
+    for column, seen in rows.spellings.items():
+        summary.spellings[column] = Counter(summary.spellings.get(column)) + seen
+        label = settings.label_columns[column]
+        check_label_count(column, label, summary.spellings[column], blocks[0].file)
+    return list(read)
+
+
+def _write(rows: Rows, files: list[str], first: int, folder: Path, name: str) -> None:
+    kept, file = rows.kept, pl.Series("file", files, pl.Categorical)
+    if len(files) > 1:
+        file, lines = file.gather(kept["line"] // FILE_STRIDE), kept["line"] % FILE_STRIDE
+        kept = kept.replace_column(0, lines)
+    else:
+        file = file.new_from_index(0, kept.height)
+    if kept.height:
+        part.write(pl.DataFrame([file, *kept]), part.piece(folder, "kept", name))
+    line = pl.col("line") + first * FILE_STRIDE
+    if kept.height and rows.ids is not None:
+        part.write(rows.ids.with_columns(line), part.piece(folder, "ids", name))
+    if rows.rejected.height:
+        part.write(rows.rejected.with_columns(line), part.piece(folder, "rejected", name))

@@ -1,7 +1,7 @@
-"""The folder that one raw file parses to.
+"""The folder that a raw file, or a bundle of small ones, parses to.
 
 It holds `summary.json` and, for each block that has any, Parquet files of the kept rows, the
-rejected rows and the ids.
+rejected rows and the ids. In the last two, `line` also says which file: see `FILE_STRIDE`.
 """
 
 import json
@@ -11,30 +11,20 @@ from typing import Self
 
 import polars as pl
 
+# A line and its file travel as one number: the line, plus this much for each earlier file.
+FILE_STRIDE = 2**40
+COUNTS = ("rows_read", "rows_kept", "rows_rejected", "clock_times")
+
 
 @dataclass
 class Summary:
-    file: str
+    files: dict[str, list[int]] = field(default_factory=dict)  # the COUNTS of each
     kept: dict[str, int] = field(default_factory=dict)  # rows, by the name of their block
-    rejected: dict[str, int] = field(default_factory=dict)
-    filtered: int = 0
-    unmatched: int = 0  # those of the filtered that `pattern` passed over
-    clock_times: int = 0  # kept scores that were written as durations
+    rejected: list[str] = field(default_factory=list)  # blocks
+    unmatched: int = 0  # lines that `pattern` passed over
     spellings: dict[str, dict[str, int]] = field(default_factory=dict)
     absent: list[str] | None = None  # wanted keys that no record has; None without records
     found: list[str] = field(default_factory=list)
-
-    @property
-    def rows_kept(self) -> int:
-        return sum(self.kept.values())
-
-    @property
-    def rows_rejected(self) -> int:
-        return sum(self.rejected.values())
-
-    @property
-    def rows_read(self) -> int:
-        return self.rows_kept + self.rows_rejected + self.filtered
 
     def save(self, folder: Path) -> None:
         (folder / "summary.json").write_text(json.dumps(vars(self)))

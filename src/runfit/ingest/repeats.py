@@ -1,8 +1,9 @@
 """Finding the rows whose `id` has occurred before, in bounded memory."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
@@ -13,19 +14,25 @@ from runfit.ingest.limits import MOST_CONFLICTS
 
 ROWS_IN_MEMORY = 3_000_000
 
+# A piece's file of ids, its number of rows, and what its lines lack for the files before it.
+Ids = tuple[Path, int, int]
+
 
 @dataclass(frozen=True)
 class Repeats:
     """A piece is one file of kept rows, known by its place in row order."""
 
-    flags: dict[int, pl.Series]  # which rows repeat an id, for each piece that has any
-    conflicts: pl.DataFrame  # piece, line, piece_first, line_first: repeats that disagree
+    flags: dict[int, pl.Series] = field(default_factory=dict)  # by piece: which rows repeat an id
+    conflicts: list[pl.DataFrame] = field(default_factory=list)  # line, line_first
+    # By raw file: the repeats, and those of them that are durations, or disagree.
+    rows: Counter[int] = field(default_factory=Counter)
+    clock_times: Counter[int] = field(default_factory=Counter)
+    conflicting: Counter[int] = field(default_factory=Counter)
 
 
-def find_repeats(id_files: list[Path], sizes: list[int], scratch: Path) -> Repeats:
-    """`sizes` are the pieces' numbers of rows, with or without an id."""
-    flags: dict[int, pl.Series] = {}
-    conflicts: list[pl.DataFrame] = []
+def find_repeats(id_files: list[Ids], scratch: Path) -> Repeats:
+    found, sizes = Repeats(), [size for _, size, _ in id_files]
+    flags, conflicts = found.flags, found.conflicts
     for ids in _buckets(id_files, -(-sum(sizes) // ROWS_IN_MEMORY), scratch):
         later = ~ids["high"].is_first_distinct()
         suspects = ids.filter(pl.col("high").is_in(ids["high"].filter(later).implode()))
@@ -37,16 +44,22 @@ def find_repeats(id_files: list[Path], sizes: list[int], scratch: Path) -> Repea
             flags[piece].scatter(rows["row"], True)
         pairs = repeated.join(suspects.filter(is_first), on=["high", "low"], suffix="_first")
         disagreeing = pairs.filter(pl.col("content") != pl.col("content_first"))
-        conflicts.append(disagreeing.select("piece", "line", "piece_first", "line_first"))
+        conflicts.append(disagreeing.select("line", "line_first"))
+        for counts, rows in (
+            (found.rows, repeated),
+            (found.clock_times, repeated.filter("clock")),
+            (found.conflicting, disagreeing),
+        ):
+            counts.update(dict((rows["line"] // part.FILE_STRIDE).value_counts().rows()))
         if sum(map(len, conflicts)) > MOST_CONFLICTS:
             raise InputError(
                 f"More than {MOST_CONFLICTS:,} rows have the `id` of an earlier row but disagree "
                 "with it, so it does not tell runs apart. Add columns to `id`, or remove it."
             )
-    return Repeats(flags, pl.concat(conflicts))
+    return found
 
 
-def _buckets(id_files: list[Path], count: int, scratch: Path) -> Iterator[pl.DataFrame]:
+def _buckets(id_files: list[Ids], count: int, scratch: Path) -> Iterator[pl.DataFrame]:
     """The ids in row order, in shares that hold all of an id's rows or none."""
     if count == 1:
         yield pl.concat(_batches(id_files))
@@ -66,10 +79,11 @@ def _buckets(id_files: list[Path], count: int, scratch: Path) -> Iterator[pl.Dat
             yield pl.concat(pl.read_ipc(path.read_bytes()) for path in paths)
 
 
-def _batches(id_files: list[Path]) -> Iterator[pl.DataFrame]:
+def _batches(id_files: list[Ids]) -> Iterator[pl.DataFrame]:
     batch, rows = [], 0
-    for index, path in enumerate(id_files):
-        batch.append(part.read(path).with_columns(piece=pl.lit(index, pl.UInt32)))
+    for index, (path, _, shift) in enumerate(id_files):
+        piece = pl.lit(index, pl.UInt32)
+        batch.append(part.read(path).with_columns(pl.col("line") + shift, piece=piece))
         rows += batch[-1].height
         if rows >= ROWS_IN_MEMORY // 2 or index == len(id_files) - 1:
             yield pl.concat(batch)

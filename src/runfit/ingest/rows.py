@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from runfit.ingest.block import REJECTS, Block
+from runfit.ingest.block import Block
 from runfit.ingest.cells import Distinct, Spellings, as_text, blank_to_null, fold, tidy, truth
 from runfit.ingest.fields import Fields
 from runfit.ingest.limits import (
@@ -19,7 +19,7 @@ from runfit.ingest.limits import (
 )
 from runfit.labels import MISSING, WON
 
-LABEL = pl.Categorical
+REJECTS = pl.Schema({"line": pl.Int64, "reason": pl.String})
 
 # What a counter shows when it has overflowed or was never set.
 _INTEGER_LIMITS = [float(2**bits - 1) for bits in (31, 32, 63, 64)]
@@ -28,6 +28,7 @@ _MISSES = "m miss missed fail failed failure loss lose lost"
 _OUTCOMES = dict.fromkeys(_HITS.split(), True) | dict.fromkeys(_MISSES.split(), False)
 # What the results of races have in place of a time.
 _UNFINISHED = ["dnf", "did not finish", "dsq", "dq", "ret", "retired"]
+_NO_TIME = ["", "na", "nan", "nat", "none", "null", "0000-00-00", "0000-00-00 00:00:00"]
 _UNSTARTED = ["dns", "did not start"]
 
 
@@ -35,8 +36,7 @@ _UNSTARTED = ["dns", "did not start"]
 class Rows:
     kept: pl.DataFrame
     rejected: pl.DataFrame
-    filtered: int
-    clock_times: int
+    clock_lines: pl.Series  # of the kept scores that were written as durations
     spellings: dict[str, Counter[str]]  # by column of `kept`
     ids: pl.DataFrame | None  # for each kept row with an id: row, line, hashes of id and content
 
@@ -53,12 +53,10 @@ def convert(block: Block, fields: Fields) -> Rows:
         table
     )
     rejected = pl.concat([pl.DataFrame(block.broken, REJECTS, orient="row"), *table.rejected])
-    kept = table.kept_rows()
     return Rows(
-        kept,
-        rejected.sort("line", maintain_order=True) if table.rejected else rejected,
-        len(block.lines) + len(block.broken) + block.unmatched - kept.height - rejected.height,
-        table.count(table.clocked),
+        pl.DataFrame({name: table.kept(cells) for name, cells in table.columns.items()}),
+        rejected.sort("line", maintain_order=True),
+        table.kept(fields.lines).filter(table.kept(table.clocked)),
         table.spellings(),
         table.ids() if settings.id else None,
     )
@@ -71,9 +69,9 @@ class _Table:
         self.fields = fields
         self.settings = fields.settings
         self.roles = fields.settings.columns
-        self.columns: dict[str, pl.Series] = {}
+        self.columns = {"line": fields.lines}
         self.rejected: list[pl.DataFrame] = []
-        self.clocked: pl.Series | None = None  # which scores were written as durations
+        self.clocked = fields.none()
         self._labels: dict[str, tuple[list[str], pl.Series]] = {}
         self._good: pl.Series | None = None
 
@@ -95,9 +93,6 @@ class _Table:
         fresh = bad if self._good is None else bad & self._good
         self.rejected.append(cells.filter(fresh).select("line", reason=reason))
         self.drop(bad)
-
-    def count(self, flags: pl.Series | None) -> int:
-        return 0 if flags is None else int(self._kept(flags).sum())
 
     def check_amounts(self, role: str, numbers: pl.Series, largest: float) -> pl.Series:
         name = self.roles[role]
@@ -121,7 +116,8 @@ class _Table:
         if name := self.roles.get("time", ""):
             self.columns["time"] = times = self.fields.times(name)
             if times.has_nulls():
-                unread = times.is_null() & blank_to_null(self.fields.cells[name]).is_not_null()
+                cells = as_text(self.fields.cells[name]).str.strip_chars().str.to_lowercase()
+                unread = times.is_null() & ~cells.is_in(_NO_TIME)
                 self.reject(unread, name, "is not a time such as 2011-02-07 21:00")
 
     def read_flag(self, role: str, meaning: Callable[[str], bool | None], complaint: str) -> None:
@@ -135,9 +131,8 @@ class _Table:
 
     def read_labels(self, column: str, name: str, won: pl.Series | None = None) -> None:
         # An id column shows in the first rows, before its labels can fill the memory.
-        leading = as_text(self._kept(self.fields.cells[name]).head(4 * MOST_GROUPS)).unique()
-        if len(leading) > MOST_GROUPS:
-            check_label_count(column, name, len(set(map(fold, leading))), self.fields.path)
+        leading = as_text(self.kept(self.fields.cells[name]).head(4 * MOST_GROUPS)).unique()
+        check_label_count(column, name, leading, self.fields.path)
         labels = Distinct(self.fields.cells[name])
         labels.values = [tidy(value) or MISSING for value in labels.values]
         if max(map(len, labels.values), default=0) > LONGEST_LABEL:
@@ -146,19 +141,14 @@ class _Table:
         if won is not None:
             labels.codes = labels.codes.cast(pl.UInt32).set(won, len(labels.values))
             labels.values.append(WON)
-        self.columns[column] = labels.spread(labels.values, LABEL)
+        self.columns[column] = labels.spread(labels.values, pl.Categorical)
         self._labels[column] = labels.values, labels.codes
-
-    def kept_rows(self) -> pl.DataFrame:
-        file = pl.Series([self.fields.path], dtype=LABEL).new_from_index(0, len(self.fields.lines))
-        columns = {"file": file, "line": self.fields.lines, **self.columns}
-        return pl.DataFrame({name: self._kept(cells) for name, cells in columns.items()})
 
     def spellings(self) -> dict[str, Counter[str]]:
         found: dict[str, Counter[str]] = {}
         for column, (values, codes) in self._labels.items():
             found[column] = Counter()
-            counts = np.bincount(self._kept(codes).to_numpy())
+            counts = np.bincount(self.kept(codes).to_numpy())
             for code in np.flatnonzero(counts):
                 found[column][values[code]] += int(counts[code])
         return found
@@ -174,12 +164,13 @@ class _Table:
                 for index, name in enumerate(self.settings.id)
             }
         )
-        content = dict(self.columns)
+        content = {name: cells for name, cells in self.columns.items() if name != "line"}
         for column, (values, codes) in self._labels.items():
             content[column] = pl.Series(map(fold, values), dtype=pl.String).hash().gather(codes)
         ids = pl.DataFrame(
             {
                 "line": self.fields.lines,
+                "clock": self.clocked,
                 "high": parts.hash_rows(1),
                 "low": parts.hash_rows(2),
                 "content": pl.DataFrame(
@@ -189,9 +180,9 @@ class _Table:
         )
         complete = parts.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
         kept = ids if self._good is None else ids.filter(self._good)
-        return kept.with_row_index("row").filter(self._kept(complete))
+        return kept.with_row_index("row").filter(self.kept(complete))
 
-    def _kept(self, cells: pl.Series) -> pl.Series:
+    def kept(self, cells: pl.Series) -> pl.Series:
         return cells if self._good is None else cells.filter(self._good)
 
 
@@ -224,7 +215,7 @@ def _read_scores(table: _Table) -> None:
 
 def _unfinished(table: _Table, score: pl.Series, marked: pl.Series | None) -> pl.Series:
     """Where lower is better: the `marked` runs, and those with a word such as DNF for a score."""
-    unfinished = pl.repeat(False, len(score), eager=True) if marked is None else marked
+    unfinished = table.fields.none() if marked is None else marked
     if score.has_nulls():
         name = table.roles["score"]
         table.drop(table.fields.meet({name: _UNSTARTED}))

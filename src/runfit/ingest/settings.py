@@ -3,6 +3,7 @@
 The workflow imports this module on every start, so it needs the standard library alone.
 """
 
+import re
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -14,6 +15,17 @@ ROLES = {
     "streaks": ("length", "player", "unfinished"),
     "attempts": ("made", "player", "session", "order", "level", "time", "tries"),
 }
+
+# Markers and checksums of Spark and Hadoop, hidden files, Excel's locks, and notes.
+_NOT_DATA = re.compile(
+    r"(^|/)(\.[^./]|~\$|_(SUCCESS|committed|started|temporary|(common_|spark_)?metadata|delta_log)"
+    r"|__MACOSX|(?i:readme|licen[cs]e)(\.\w+)?$|Thumbs\.db$|desktop\.ini$)|(/|\$folder\$)$"
+)
+
+
+def is_data(name: str) -> bool:
+    """Whether to read a file that has this path within a folder or an archive."""
+    return not _NOT_DATA.search(name)
 
 
 @dataclass(frozen=True)
@@ -28,7 +40,9 @@ class ParseSettings:
     separator: str | None = None
     decimal: str | None = None
     date_order: str | None = None
+    time_format: str | None = None
     sheet: str | None = None
+    records: str | None = None
     pattern: str | None = None
     header: list[str] | None = None
     id: list[str] = field(default_factory=list)

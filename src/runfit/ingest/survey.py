@@ -1,33 +1,32 @@
 """A look at the start of a user's files: which columns there are, and what each holds."""
 
 import re
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import polars as pl
 
-from runfit.errors import InputError
-from runfit.ingest.block import Block, line_numbers
-from runfit.ingest.cells import blank_to_null, fold
-from runfit.ingest.formats.detect import read_blocks
+from runfit.errors import InputError, Question
+from runfit.ingest.block import FEW_BYTES, Block, Cells, line_numbers
+from runfit.ingest.cells import as_series, blank_to_null, fold
+from runfit.ingest.durations import seconds
+from runfit.ingest.formats.detect import open_raw, read_blocks
 from runfit.ingest.names import name_key
 from runfit.ingest.numbers import NumberReader
 from runfit.ingest.rows import usual_outcome
 from runfit.ingest.settings import ParseSettings
-from runfit.ingest.source import open_raw
 from runfit.ingest.times import TimeReader
+from runfit.ingest.vocabulary import CANABALT_TWEET
 
-CANABALT_TWEET = (
-    r"I ran (?P<score>\d[\d,]*) ?m before (?P<death>.+?) on my (?P<device>[^.]+?)\s*(?:\.|http|$)"
-)
-
-_MOST_FILES = 20
+_MOST_FILES, _MOST_SMALL_FILES = 20, 200
 _MOST_ROWS = 50_000
 _NEARLY_ALL = 0.9
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Column:
     name: str
     cells: pl.Series  # text, null where blank
@@ -37,11 +36,7 @@ class Column:
         """The words in the last part of the name, or the last two where it is `id` or `name`."""
         parts = self.name.rstrip(".").split(".")
         last = " ".join(parts[-2 if parts[-1].casefold() in ("id", "name") else -1 :])
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", last)
-        return re.findall(r"[^\W_]+", spaced.casefold())
-
-    def is_called(self, word: str, *, whole: bool) -> bool:
-        return word == "".join(self.words) if whole else word in self.words
+        return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", last).casefold())
 
     @cached_property
     def labels(self) -> list[str]:
@@ -49,9 +44,8 @@ class Column:
 
     @cached_property
     def numbers(self) -> pl.Series:
-        point, comma = (
-            NumberReader("", self.name, mark).read(self.cells, self._lines) for mark in ".,"
-        )
+        lines = line_numbers(1, len(self.cells))
+        point, comma = (NumberReader("", "", mark).read(self.cells, lines) for mark in ".,")
         return point.fill_null(comma).drop_nulls()
 
     @property
@@ -60,108 +54,100 @@ class Column:
         return len(self.numbers) > self.cells.count() / 2
 
     @cached_property
+    def is_duration(self) -> bool:
+        return seconds(self.cells).count() > self.cells.count() / 2
+
+    @cached_property
     def is_time(self) -> bool:
-        if self.is_numeric and (self.numbers < 1e9).any():
+        some = self.cells.drop_nulls().head(1000)
+        if self.is_numeric and (self.numbers < 1e7).any():
             return False
-        count = max(
-            TimeReader("", self.name, order).read(self.cells, self._lines).count()
-            for order in ("day-first", "month-first")
-        )
-        return count > _NEARLY_ALL * self.cells.count()
+        try:
+            years = TimeReader("", "", None).read(some, line_numbers(1, len(some))).dt.year()
+        except Question:  # it is asked if the column is used
+            return not self.is_numeric or (self.numbers // 10**8).n_unique() < 3
+        return years.is_between(1985, 2040).sum() > _NEARLY_ALL * len(some)
 
     @cached_property
     def is_binary(self) -> bool:
-        if not 0 < len(self.labels) <= 12:
-            return False
-        known = [cell for cell in self.cells.unique() if usual_outcome(cell) is not None]
+        known = [cell for cell in self.cells.unique().head(20) if usual_outcome(cell) is not None]
         return self.cells.is_in(known).sum() > _NEARLY_ALL * self.cells.count()
 
     @property
-    def is_counter(self) -> bool:
-        """Whether the column only numbers the rows."""
-        return len(self.numbers) > 3 and bool((self.numbers.diff() == 1).all())
+    def is_text(self) -> bool:
+        others = self.is_numeric or self.is_time or self.is_binary or self.is_duration
+        return bool(self.labels) and not others
 
-    @property
-    def _lines(self) -> pl.Series:
-        return line_numbers(1, len(self.cells))
+    def keep(self, rows: pl.Series) -> None:
+        self.__dict__ = {"name": self.name, "cells": self.cells.filter(rows)}  # without the caches
 
-
-@dataclass(frozen=True)
-class Survey:
-    columns: list[Column]
-    reading: ParseSettings  # with the `pattern` or placeholder `header` that the files need
+    def mostly(self, pattern: str) -> bool:
+        return self.cells.str.contains(pattern).sum() > self.cells.count() / 2
 
 
-def first_block(path: str, settings: ParseSettings, wanted: list[str] | None) -> Block | None:
-    with open_raw(path) as file, closing(read_blocks(file, path, settings, wanted, None)) as blocks:
-        return next((block for block in blocks if len(block.lines)), None)
+def first_blocks(paths: list[str], settings: ParseSettings, every: bool = False) -> Iterator[Block]:
+    """The start of some of the files, with `every` column or with those in the settings."""
+    small = every and Path(paths[0]).stat().st_size < FEW_BYTES
+    chosen = paths[:: -(-len(paths) // (_MOST_SMALL_FILES if small else _MOST_FILES))]
+    for path in chosen:
+        rows = 0
+        with open_raw(path) as file:
+            blocks = read_blocks(file, path, settings, None if every else settings.wanted)
+            for _, block in zip(range(_MOST_SMALL_FILES // len(chosen) + 2), blocks, strict=False):
+                yield from [block] if len(block.lines) or block.broken else []
+                if (rows := rows + len(block.lines)) > _MOST_ROWS // len(chosen):
+                    break
 
 
-def some_of(paths: list[str]) -> list[str]:
-    return paths[:: -(-len(paths) // _MOST_FILES)]
-
-
-def survey(paths: list[str], reading: ParseSettings) -> Survey:
-    """The columns that all the files have, or may have, since records can leave keys out."""
-    tables: list[tuple[dict[str, Column], bool]] = []
-    for path in some_of(paths):
-        reading, block = _look(path, reading)
-        if block:
-            columns = _columns(block, _MOST_ROWS // len(some_of(paths)))
-            tables.append(({name_key(each.name): each for each in columns}, block.keyed))
-    if not tables:
-        hint = " that `pattern` matches" if reading.pattern else ""
+def survey(paths: list[str], reading: ParseSettings) -> tuple[list[Column], ParseSettings]:
+    """The columns, and the settings with any `pattern` or placeholder `header` that they need."""
+    columns, first = _columns(paths, reading)
+    if not (reading.pattern or reading.header):
+        # A table with a score column may quote tweets, but needs no pattern.
+        if not any("score" in each.words for each in columns if len(each.name) < 20):
+            with suppress(InputError):  # not text at all
+                tweets = replace(reading, pattern=CANABALT_TWEET)
+                matched, _ = _columns(paths, replace(tweets, format="text"))
+                if [each.name for each in matched] == ["score", "death", "device"]:
+                    return matched, tweets
+        if not first.keyed and _lacks_header(_columns([first.file or paths[0]], reading)[0]):
+            reading = replace(reading, header=[f"column_{n + 1}" for n in range(len(first.found))])
+            columns, _ = _columns(paths, reading)
+    if not columns:
+        problem = "rows that `pattern` matches" if reading.pattern else "rows"
         raise InputError(
-            f"{paths[0]}: there are no rows{hint}. Check that the export has one run, streak or "
-            "attempt per row."
+            f"{paths[0]}: there are no {'columns in common' if first.file else problem}. Give "
+            "files of one kind of data, with one run, streak or attempt per row."
         )
-    joined = []
-    for key in dict.fromkeys(key for columns, _ in tables for key in columns):
-        if all(keyed or key in columns for columns, keyed in tables):
-            name = next(columns[key].name for columns, _ in tables if key in columns)
-            joined.append(Column(name, pl.concat(_cells(columns, key) for columns, _ in tables)))
-    if not joined:
-        raise InputError("These files have no column in common. Give files of one kind of data.")
-    return Survey(joined, reading)
+    return columns, reading
 
 
-def _cells(columns: dict[str, Column], key: str) -> pl.Series:
-    if key in columns:
-        return columns[key].cells
-    rows = max((len(column.cells) for column in columns.values()), default=0)
-    return pl.Series("cell", [None] * rows, pl.String)
-
-
-def _columns(block: Block, rows: int) -> list[Column]:
+def _columns(paths: list[str], reading: ParseSettings) -> tuple[list[Column], Block]:
+    """Those that all the files have, or may have, since records can leave keys out."""
+    first, names, tables, partial = Block(), dict[str, str](), [], set[str]()
+    share = _MOST_ROWS // min(len(paths), _MOST_FILES)
+    for block in first_blocks(paths, reading, every=True):
+        first, fields = first if first.file else block, block.fields.items()
+        tables.append({name_key(name): _text(cells[:share]) for name, cells in fields})
+        if not block.keyed and len(tables) > 1:
+            partial |= tables[-1].keys() ^ names.keys()
+        names |= {name_key(name): name for name in block.fields if name_key(name) not in names}
+    frame = pl.concat(map(pl.DataFrame, tables or [{}]), how="diagonal")
     return [
-        Column(name, blank_to_null(cells.head(rows)).alias("cell"))
-        for name, cells in block.fields.items()
-    ]
+        Column(names[each.name], each.alias("")) for each in frame if each.name not in partial
+    ], first
 
 
-def _look(path: str, reading: ParseSettings) -> tuple[ParseSettings, Block | None]:
-    block = first_block(path, reading, None)
-    if reading.pattern or reading.header:
-        return reading, block
-    # A table with a score column may quote tweets, but needs no pattern.
-    if not block or not any("score" in name.casefold() for name in block.fields if len(name) < 20):
-        tweets = replace(reading, pattern=CANABALT_TWEET, format="text")
-        with suppress(InputError):  # not text at all
-            if matched := first_block(path, tweets, None):
-                return replace(tweets, format=None), matched
-    if block and not block.keyed and block.found and _lacks_header(block):
-        reading = replace(reading, header=[f"column_{n + 1}" for n in range(len(block.found))])
-        block = first_block(path, reading, None)
-    return reading, block
+def _text(cells: Cells) -> pl.Series:
+    cells = as_series(cells)
+    return blank_to_null(cells) + "s" if cells.dtype == pl.Duration else blank_to_null(cells)
 
 
-def _lacks_header(block: Block) -> bool:
+def _lacks_header(columns: list[Column]) -> bool:
     """Whether the first row is data: numbers above the columns of numbers, or an outcome."""
-    columns = _columns(block, 1_000)
-    if numeric := [each.name for each in columns if each.is_numeric]:
-        return Column("", pl.Series(numeric)).is_numeric
+    if numeric := [each.name for each in columns if each.is_numeric or each.is_duration]:
+        names = Column("", pl.Series(numeric))
+        return names.is_numeric or names.is_duration
     # "made" heads a column of made and missed as often as it starts one.
-    outcomes = [
-        each for each in columns if each.is_binary and fold(each.name) not in ("made", "hit")
-    ]
-    return any(fold(each.name) in each.labels for each in outcomes)
+    outcomes = (each for each in columns if each.is_binary and fold(each.name) in each.labels)
+    return any(fold(each.name) not in ("made", "hit") for each in outcomes)

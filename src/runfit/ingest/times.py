@@ -1,34 +1,37 @@
-"""Times in UTC from ISO 8601, Twitter's form, epoch numbers and the dates of spreadsheets."""
+"""Times in UTC, from text and from the numbers that programs count them in."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 import polars as pl
 
-from runfit.errors import InputError
+from runfit.errors import InputError, Question
+from runfit.ingest.cells import Distinct, as_text
 
 TIME = pl.Datetime("us", "UTC")
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d:\d\d(\.\d{3}|\.\d{6})?(Z|[-+]\d\d:?\d\d)?)?")
 _TWITTER = re.compile(r"[A-Z][a-z]{2} [A-Z][a-z]{2} \d\d \d\d:\d\d:\d\d \+0000 \d{4}")
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
-_MONTH = rf"(?<month>{_MONTHS.replace(' ', '|')})[a-z]*\.?"
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _CLOCK = (
-    r"(?:(?:t|,? |, at | at )(?<hour>\d\d?)(?::?(?<minute>\d\d))(?::?(?<second>\d\d(?:[.,]\d+)?))?"
-    r" ?(?<half>[ap]m)?)? ?(?:z|utc|gmt)?(?:(?<sign>[-+])(?<hours>\d\d):?(?<minutes>\d\d)?)?"
+    r"^(?<before>.{6,30}?)(?:(?:t|_|,? |,? at )(?<hour>\d\d?)[:.]?(?<minute>\d\d)"
+    r"(?:[:.]?(?<second>\d\d(?:[.,]\d+)?))? ?(?<half>[ap]m)?)?? ?(?:z|utc|gmt)?"
+    r"(?:(?<sign>[-+])(?<hours>[01]\d):?(?<minutes>[0-5]\d)?)?(?<after> \d{4})?$"
 )
-_YEAR = r"(?<year>\d{4}|\d\d)"
-_NUMERIC = rf"(?<day>\d\d?)(?<mark>[-/.]) ?(?<month>\d\d?)[-/.] ?{_YEAR}{_CLOCK}"
-_FORMS = (
-    rf"(?<year>\d{{4}})[-/.](?<month>\d\d?)[-/.](?<day>\d\d?){_CLOCK}",
-    rf"(?<year>(?:19|20)\d\d)(?<month>[01]\d)(?<day>[0-3]\d){_CLOCK}",
-    rf"{_WEEKDAY}{_MONTH} (?<day>\d\d?){_CLOCK} (?<year>\d{{4}})",
-    rf"{_WEEKDAY}{_MONTH} (?<day>\d\d?)(?:st|nd|rd|th)?,? {_YEAR}{_CLOCK}",
-    rf"{_WEEKDAY}(?<day>\d\d?)(?:st|nd|rd|th|\.)?[- ]{_MONTH}[- ]{_YEAR}{_CLOCK}",
-    _NUMERIC,
-)
-_EARLIEST, _LATEST = -2_208_988_800 * 10**6, 7_258_118_400 * 10**6  # 1900 and 2200
+_DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)[-/.] ?\d{2,4}")
+_EPOCH = datetime(1970, 1, 1)
+# When each count starts, and its units in seconds. From 1973, Unix's do not overlap.
+_COUNTS: dict[str, tuple[datetime, list[float]]] = {
+    "unix": (_EPOCH, [1, 1e-3, 1e-6, 1e-9]),
+    "ticks": (datetime(1, 1, 1), [1e-7]),
+    "filetime": (datetime(1601, 1, 1), [1e-7]),
+    "spreadsheet": (datetime(1899, 12, 30), [86_400]),
+    "apple": (datetime(2001, 1, 1), [1]),
+}
+_DIGITS = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_EARLIEST, _FIRST_COUNTED, _LATEST = -2_208_988_800e6, 1e14, 7_258_118_400e6  # 1900, 1973, 2200
+PLAUSIBLE_YEARS = range(2000, 2040)
 
 
 @dataclass
@@ -38,114 +41,147 @@ class TimeReader:
     path: str
     column: str
     date_order: str | None
+    time_format: str | None = None
 
     def read(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
         """Times, null where a cell is blank or no time. One without a zone is taken as UTC."""
         if cells.dtype in (pl.Datetime, pl.Date):
             times = cells.dt.epoch("us")
+        elif "%" in (self.time_format or ""):
+            times = _by_layout(as_text(cells).str.strip_chars(), self.time_format or "")
         elif cells.dtype.is_numeric():
-            times = _from_numbers(cells.cast(pl.Float64))
+            times = self._from_numbers(cells.cast(pl.Float64), lines)
         else:
-            times = self._from_text(cells.cast(pl.String), lines)
-        wild = ~times.is_between(_EARLIEST, _LATEST)
+            text = as_text(cells)
+            times = self._like_the_first(text, lines)
+            # A second pass serves files with two offsets, as around a change of the clocks.
+            for read in (self._like_the_first, self._any_form):
+                if times.null_count() > text.null_count():
+                    unread = (times.is_null() & text.is_not_null()).arg_true()
+                    times.scatter(unread, read(text[unread], lines[unread]))
+        wild = ~times.is_between(int(_EARLIEST), int(_LATEST))
         return (times.set(wild, None) if wild.any() else times).cast(TIME)
 
-    def _from_text(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
-        times = _like_the_first(cells)
-        # A second pass serves files with two offsets, as around a change of the clocks.
-        for thorough in (False, True):
-            if times.null_count() == cells.null_count():
-                break
-            unread = (times.is_null() & cells.is_not_null()).arg_true()
-            text = cells.gather(unread)
-            more = self._any_form(text, lines.gather(unread)) if thorough else _like_the_first(text)
-            times = times.scatter(unread, more)
-        return times
-
-    def _any_form(self, text: pl.Series, lines: pl.Series) -> pl.Series:
-        text = text.str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars(" '")
-        times = _from_numbers(text.str.replace(",", ".").cast(pl.Float64, strict=False))
-        for form in _FORMS:
-            matching = (times.is_null() & text.str.contains(f"^{form}$")).arg_true()
-            if len(matching):
-                chosen = text.gather(matching)
-                parts = chosen.str.extract_groups(f"^{form}$").struct.unnest()
-                if form == _NUMERIC and self._month_is_first(parts, chosen, lines.gather(matching)):
-                    parts = parts.rename({"day": "month", "month": "day"})
-                times = times.scatter(matching, _assemble(parts))
-        return times
-
-    def _month_is_first(self, parts: pl.DataFrame, text: pl.Series, lines: pl.Series) -> bool:
-        first, second = (parts[name].cast(pl.Int64, strict=False) for name in ("day", "month"))
-        if self.date_order is None:
-            days_first, days_second = (first > 12).any(), (second > 12).any()
-            if days_first != days_second:
-                self.date_order = "day-first" if days_first else "month-first"
-            elif not days_second and (parts["mark"] == ".").all():
-                self.date_order = "day-first"  # nobody writes month.day.year
-            elif (open_ones := first != second).any():
-                raise InputError(
-                    f"{self.path}, line {lines.filter(open_ones)[0]}: the date "
-                    f"'{text.filter(open_ones)[0]}' in column '{self.column}' is ambiguous, as the "
-                    "day or the month may come first. Set `date_order: day-first` or "
-                    "`date_order: month-first`."
-                )
-        return self.date_order == "month-first"
-
-
-def _like_the_first(cells: pl.Series) -> pl.Series:
-    """Microseconds for the cells laid out as the first is; fixed layouts parse ten times faster."""
-    first = cells.first(ignore_nulls=True)
-    first = first if isinstance(first, str) else ""
-    offset = 0
-    if iso := _ISO.fullmatch(first):
+    def _like_the_first(self, text: pl.Series, lines: pl.Series) -> pl.Series:
+        """The cells laid out as the first is, since fixed layouts parse ten times faster."""
+        first = str(text.first(ignore_nulls=True))
+        if _TWITTER.fullmatch(first):
+            return _by_layout(text.str.slice(4), "%b %d %H:%M:%S +0000 %Y")
+        if re.fullmatch(r"\d{14}[SD]", first):  # Dungeon Crawl counts months from 0
+            digits = text.str.strip_chars_end("SD").cast(pl.Int64, strict=False) + 10**8
+            return _by_layout(digits.cast(pl.String), "%Y%m%d%H%M%S")
+        if not (iso := _ISO.fullmatch(first)):
+            return self._from_numbers(text.cast(pl.Float64, strict=False), lines)
         between, fraction, zone = iso.groups("")
         layout = "%Y-%m-%d" + (f"{between}%H:%M:%S" if between else "")
-        layout += (f".%{len(fraction) - 1}f" if fraction else "") + zone
+        times = _by_layout(text, layout + (f".%{len(fraction) - 1}f" if fraction else "") + zone)
         if len(zone) > 1:
-            offset = int(zone[:3]) * 60 + int(zone[0] + zone[-2:])
-    elif _TWITTER.fullmatch(first):
-        cells, layout = cells.str.slice(4), "%b %d %H:%M:%S +0000 %Y"
-    else:
-        return _from_numbers(cells.cast(pl.Float64, strict=False))
-    times = cells.str.to_datetime(layout, time_unit="us", strict=False, cache=False).to_physical()
-    return times - offset * 60_000_000 if offset else times
+            return times - (int(zone[:3]) * 60 + int(zone[0] + zone[-2:])) * 60_000_000
+        return times
+
+    def _from_numbers(self, numbers: pl.Series, lines: pl.Series) -> pl.Series:
+        name = self.time_format or self._reading_of(numbers, lines)
+        if "%" in name:
+            return _by_layout(numbers.cast(pl.Int64, strict=False).cast(pl.String), name)
+        start, units = _COUNTS[name]
+        times = [pl.first() * (unit * 1e6) + _microseconds(start) for unit in units]
+        time = pl.coalesce(pl.when(at.is_between(_FIRST_COUNTED, _LATEST)).then(at) for at in times)
+        step = 1 if name == "unix" else 1000  # a float holds the others to the millisecond
+        return numbers.to_frame().select((time / step).round().cast(pl.Int64) * step).to_series()
+
+    def _reading_of(self, numbers: pl.Series, lines: pl.Series) -> str:
+        """The one way to read a typical number as a date in the years of today's logs."""
+        some = numbers.drop_nulls().gather_every(numbers.count() // 100 + 1).sort()
+        dates = _dates_of(some[len(some) // 2]) if len(some) else {}
+        # Apple counts from 2001, which suits any small number, so it only ever casts doubt.
+        others = [name for name in dates if name != "apple"]
+        plausible = [name for name in others if dates[name].year in PLAUSIBLE_YEARS]
+        if len(plausible) == 1 or not (plausible or "unix" in dates):
+            return (plausible or others or ["unix"])[0]
+        meanings = " or ".join(f"{dates[name]:%Y-%m-%d}" for name in plausible or dates)
+        raise Question(
+            f"{self.path}, line {lines.filter(numbers.is_not_null())[0]}: the times in column "
+            f"'{self.column}' are ambiguous. A typical one may mean {meanings}.",
+            [{"time_format": name} for name in plausible or dates],
+        )
+
+    def _any_form(self, text: pl.Series, lines: pl.Series) -> pl.Series:
+        """Dates repeat, so a library reads each once, and the clock is added to it."""
+        text = text.str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars(" '")
+        numbers = text.str.replace(",", ".").cast(pl.Float64, strict=False)
+        parts = text.set(numbers.is_not_null(), None).str.extract_groups(_CLOCK).struct.unnest()
+        dates = Distinct(parts["before"] + parts["after"].fill_null(""))
+        self._settle_order(dates, lines)
+        days = dates.map(self._midnight, pl.Int64)
+
+        def whole(name: str) -> pl.Expr:
+            return pl.col(name).cast(pl.Int64, strict=False).fill_null(0)
+
+        hour, half = whole("hour"), pl.col("half")
+        hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
+        second = pl.col("second").str.replace(",", ".").cast(float, strict=False).fill_null(0)
+        zone = (whole("hours") * 60 + whole("minutes")) * (1 - 2 * pl.col("sign").eq_missing("-"))
+        clock = (((hour * 60 + whole("minute") - zone) * 60 + second) * 1e6).round().cast(pl.Int64)
+        valid = (hour <= 24) & (whole("minute") < 60) & (second < 61)
+        times = days + parts.select(pl.when(valid).then(clock)).to_series()
+        return times.fill_null(self._from_numbers(numbers, lines))
+
+    def _settle_order(self, dates: Distinct, lines: pl.Series) -> None:
+        found = [*filter(None, map(_DAY_AND_MONTH.fullmatch, dates.values))]
+        day_first, month_first = (any(int(each[part]) > 12 for each in found) for part in (1, 3))
+        if self.date_order or not found:
+            return
+        if day_first != month_first:
+            self.date_order = "day-first" if day_first else "month-first"
+        elif not month_first and all(each[2] == "." for each in found):
+            self.date_order = "day-first"  # nobody writes month.day.year
+        elif date := next((each[0] for each in found if int(each[1]) != int(each[3])), None):
+            line = lines.filter(dates.codes == dates.values.index(date))[0]
+            raise Question(
+                f"{self.path}, line {line}: the date '{date}' in column '{self.column}' is "
+                "ambiguous, as the day or the month may come first.",
+                [{"date_order": "day-first"}, {"date_order": "month-first"}],
+            )
+
+    def _midnight(self, date: str) -> int | None:
+        from dateutil import parser
+
+        # Left to itself, the parser swaps day and month where they do not fit, and fills gaps.
+        if parts := _DAY_AND_MONTH.fullmatch(date):
+            day, month = (
+                parts.group(3, 1) if self.date_order == "month-first" else parts.group(1, 3)
+            )
+            date = f"{month}/{day}/{re.split(r'[-/. ]', date)[-1]}" if int(month) <= 12 else ""
+        elif len(re.findall(r"\d+|[a-z]{3,}", date)) < 3 and not re.fullmatch(r"\d{8}", date):
+            return None
+        try:
+            return _microseconds(parser.parse(date, default=datetime(1, 1, 1), ignoretz=True))
+        except (ValueError, OverflowError):
+            return None
 
 
-def _from_numbers(numbers: pl.Series) -> pl.Series:
-    """Microseconds, by size: from 1973 to 2200 the units do not overlap."""
-    number = pl.first()
-    readings = [
-        pl.when(number.is_between(1e14 / unit, _LATEST / unit)).then(number * unit)
-        for unit in (1e6, 1e3, 1.0, 1e-3)
-    ]
-    # Spreadsheets count days from the end of 1899; these run from 1982 to 2064.
-    from_days = ((number - 25_569) * 86_400).round(3) * 1e6
-    readings.append(pl.when(number.is_between(30_000, 60_000)).then(from_days))
-    for size, layout in ((1e6, "%Y%m%d"), (1e12, "%Y%m%d%H%M%S")):
-        if (compact := numbers.is_between(19 * size, 22 * size)).any():
-            text = number.cast(pl.Int64, strict=False).cast(pl.String)
-            time = text.str.to_datetime(layout, time_unit="us", strict=False)
-            readings.append(pl.when(compact).then(time.to_physical()))
-    return numbers.to_frame().select(pl.coalesce(readings).round().cast(pl.Int64)).to_series()
+def _by_layout(text: pl.Series, layout: str) -> pl.Series:
+    if "%H" in layout and "%M" not in layout:  # Polars takes no hour without its minute
+        text, layout = text + "00", layout + "%M"
+    try:
+        return text.str.to_datetime(layout, time_unit="us", strict=False, cache=False).to_physical()
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"`time_format: {layout}` is no layout of times ({error}).") from None
 
 
-def _assemble(parts: pl.DataFrame) -> pl.Series:
-    def whole(name: str) -> pl.Expr:
-        return pl.col(name).cast(pl.Int64, strict=False).fill_null(0)
+def _microseconds(time: datetime) -> int:
+    return (time - _EPOCH) // timedelta(microseconds=1)
 
-    numbered = {name: str(number) for number, name in enumerate(_MONTHS.split(), 1)}
-    year, hour, half = whole("year"), whole("hour"), pl.col("half")
-    century = pl.when(year < 69).then(2000).otherwise(1900)
-    year = pl.when(pl.col("year").str.len_chars() == 2).then(century + year).otherwise(year)
-    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
-    day = pl.concat_str(year, pl.col("month").replace(numbered), "day", separator="-")
-    seconds = pl.col("second").str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)
-    offset = (whole("hours") * 60 + whole("minutes")) * (1 - 2 * pl.col("sign").eq_missing("-"))
-    moment = (
-        day.str.to_date("%Y-%m-%d", strict=False).dt.epoch("us")
-        + (hour * 60 + whole("minute") - offset) * 60_000_000
-        + (seconds * 1e6).round().cast(pl.Int64)
-    )
-    valid = (hour <= 24) & (whole("minute") < 60) & (seconds < 61)
-    return parts.select(pl.when(valid).then(moment)).to_series()
+
+def _dates_of(number: float) -> dict[str, datetime]:
+    """The dates that a number may stand for, by their `time_format`."""
+    dates = {}
+    for name, (start, units) in _COUNTS.items():
+        for time in (_microseconds(start) + number * unit * 1e6 for unit in units):
+            if _FIRST_COUNTED <= time <= _LATEST:
+                dates[name] = _EPOCH + timedelta(microseconds=time)
+    digits = f"{number:.0f}"
+    with suppress(KeyError, ValueError):
+        if "1970" < digits < "2200":
+            dates[_DIGITS[len(digits)]] = datetime.strptime(digits, _DIGITS[len(digits)])
+    return dates

@@ -17,9 +17,16 @@ from runfit.labels import ALL
 
 Settings = dict[str, Any]
 
-SCHEMA = yaml.safe_load(
-    files("runfit").joinpath("workflow/schemas/config.schema.yaml").read_bytes()
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+SCHEMA = yaml.load(
+    files("runfit").joinpath("workflow/schemas/config.schema.yaml").read_bytes(), LOADER
 )
+NUMERIC_KEYS = {
+    key
+    for part in (SCHEMA, SCHEMA["$defs"]["dataset"])
+    for key, rules in part["properties"].items()
+    if rules.get("type") in ("number", "integer")
+}
 
 _KIND_KEYS = {
     ("scores",): (
@@ -46,7 +53,7 @@ _TYPE_NAMES = {
 def load_config(given: Mapping[str, Any]) -> Settings:
     """The checked config, with defaults."""
     # YAML has dates and numeric keys, which the schema and the jobs take as text.
-    config: Settings = json.loads(json.dumps(given, default=str))
+    config: Settings = json.loads(json.dumps(given, default=_plain), object_hook=_with_numbers)
     errors = jsonschema.Draft202012Validator(SCHEMA).iter_errors(config)
     # A misspelt key also shows as a missing one, and the misspelling is the better message.
     if error := min(errors, key=lambda e: e.validator != "additionalProperties", default=None):
@@ -71,6 +78,20 @@ def groupings(dataset: Settings) -> list[str]:
     """The columns that are compared, with the cause last."""
     cause = dataset["columns"].get("cause")
     return [name for name in dataset["groups"] if name != cause] + ([cause] if cause else [])
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _with_numbers(settings: Settings) -> Settings:
+    """YAML takes 1e6 for text."""
+    for key in NUMERIC_KEYS & settings.keys() if {"datasets", "kind"} & settings.keys() else ():
+        if isinstance(text := settings[key], str) and re.fullmatch(
+            r"\d+\.?\d*[eE][-+]?\d\d?", text
+        ):
+            settings[key] = int(float(text)) if float(text).is_integer() else float(text)
+    return settings
 
 
 def _fill_defaults(settings: Settings, schema: Settings) -> None:

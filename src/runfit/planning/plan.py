@@ -69,10 +69,12 @@ class Plan:
         return ParseSettings.pick(self.datasets[name])
 
     def parse_job(self, name: str, number: str) -> Settings:
-        sources = self.found[name]["batches"][number]
+        bundles = self.found[name]["batches"][number]
         downloads = [entry for entry in self.datasets[name]["files"] if isinstance(entry, dict)]
         return {
-            "sources": state.stash({source["path"]: source["sha256"] for source in sources}),
+            "sources": state.stash(
+                [{each["path"]: each["sha256"] for each in some} for some in bundles]
+            ),
             "downloads": state.stash(downloads),
             "problem": self.found[name]["problem"],
             "parsing": self.parsing(name),
@@ -115,7 +117,10 @@ class Plan:
 
     def _sources(self, name: str) -> list[Settings]:
         batches = self.found[name]["batches"].values()
-        return sorted((each for part in batches for each in part), key=lambda each: each["path"])
+        return sorted(
+            (each for part in batches for bundle in part for each in bundle),
+            key=lambda each: each["path"],
+        )
 
 
 def presentation(dataset: Settings) -> Settings:

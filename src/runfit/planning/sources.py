@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from runfit.errors import InputError
+from runfit.ingest.settings import is_data
 from runfit.planning.digests import fingerprint
 from runfit.planning.ownership import own_names
 
@@ -18,6 +19,8 @@ Source = dict[str, Any]  # path, sha256, bytes and, for a file that is yet to be
 
 _BATCH_BYTES = 256 * 2**20
 _MOST_BATCHES = 64
+# Among more than a few files, bundles weigh this much on average, with so much added per file.
+_FEW_FILES, _BUNDLE_BYTES, _FILE_BYTES = 100, 2**20, 2**10
 # Smaller files are hashed in less time than it takes to hand them to a thread.
 _THREADED_BYTES = 2**20
 # A download that was cut short, by this release or by the first.
@@ -51,15 +54,29 @@ def find_sources(
     return sorted(found, key=lambda source: source["path"])
 
 
-def batch(sources: list[Source]) -> dict[str, list[Source]]:
-    """Share files out by their paths, so that a new file disturbs one batch alone."""
+def batch(sources: list[Source]) -> dict[str, list[list[Source]]]:
+    """Share bundles of files out by their paths, so that a new file disturbs one batch alone."""
     wanted = min(sum(source["bytes"] for source in sources) // _BATCH_BYTES, _MOST_BATCHES - 1)
     count = 2 ** int(wanted).bit_length()
-    batches: dict[str, list[Source]] = {}
-    for source in sources:
-        number = zlib.crc32(source["path"].encode(errors="replace")) % count
-        batches.setdefault(str(number), []).append(source)
+    batches: dict[str, list[list[Source]]] = {}
+    for bundle in _bundles(sources):
+        batches.setdefault(str(_hash(bundle[0]) % count), []).append(bundle)
     return batches
+
+
+def _bundles(sources: list[Source]) -> list[list[Source]]:
+    """Neighbours that are parsed together. Whether a file starts a bundle depends on it alone."""
+    bundles: list[list[Source]] = []
+    for source in sources:
+        weight = source["bytes"] + _FILE_BYTES if len(sources) > _FEW_FILES else _BUNDLE_BYTES
+        if not bundles or _hash(source) // _MOST_BATCHES % _BUNDLE_BYTES < weight:
+            bundles.append([])
+        bundles[-1].append(source)
+    return bundles
+
+
+def _hash(source: Source) -> int:
+    return zlib.crc32(source["path"].encode(errors="replace"))
 
 
 def expand(entry: str, configs: Collection[str | Path] = ()) -> list[str]:
@@ -68,8 +85,7 @@ def expand(entry: str, configs: Collection[str | Path] = ()) -> list[str]:
     if path.exists() and not path.is_dir():
         return [str(path)]
     pattern = f"{glob.escape(str(path))}/*" if path.is_dir() else str(path)
-    matches = map(Path, glob.glob(pattern, recursive=True))  # noqa: PTH207 (may be absolute)
-    files = [each for each in matches if not each.is_dir()]
+    files = list(dict.fromkeys(_matches(pattern)))
     if found := list(map(str, _users_files(files, configs))):
         return found
     if files:
@@ -85,6 +101,14 @@ def expand(entry: str, configs: Collection[str | Path] = ()) -> list[str]:
     )
 
 
+def _matches(pattern: str) -> Iterable[Path]:
+    for each in map(Path, glob.glob(pattern, recursive=True)):  # noqa: PTH207 (may be absolute)
+        if not each.is_dir():
+            yield each
+        elif "=" in each.name and not pattern.endswith("**"):  # a partition, as in device=phone
+            yield from _matches(f"{glob.escape(str(each))}/*")
+
+
 def _users_files(files: list[Path], configs: Collection[str | Path]) -> Iterable[Path]:
     @cache
     def taken(folder: Path) -> Collection[str] | None:
@@ -93,8 +117,7 @@ def _users_files(files: list[Path], configs: Collection[str | Path]) -> Iterable
 
     for file in files:
         names = taken(file.parent)
-        # Excel keeps a ~$ file beside a workbook that is open.
-        temporary = file.name.startswith("~$") or _UNFINISHED.fullmatch(file.name)
+        temporary = not is_data(file.name) or _UNFINISHED.fullmatch(file.name)
         if not (names is None or file.name in names or temporary):
             yield file
 

@@ -17,6 +17,7 @@ from runfit.planning import digests, state
 from runfit.planning.ownership import Ownership
 from runfit.planning.plan import Plan
 from runfit.planning.receipts import Receipts
+from runfit.planning.yaml_check import check_yaml
 from runfit.running import terminal
 from runfit.running.workers import KEEP_MEMORY, Workers
 
@@ -35,6 +36,7 @@ def plan_build(workflow: Any, config: Mapping[str, Any]) -> Plan:
     if paths.prefix or paths.modifies_prefixes:
         _refuse("runfit takes no `prefix` or `replace_prefix`: set `output` in its config instead.")
     try:
+        check_yaml(workflow.configfiles)
         plan = Plan(config, workflow.configfiles, on_node=not workflow.is_main_process)
     except InputError as error:
         _refuse(str(error))

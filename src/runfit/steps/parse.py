@@ -12,9 +12,9 @@ import polars as pl
 
 from runfit.errors import InputError
 from runfit.files import digest, remove_folder
-from runfit.ingest.parse import parse_file
+from runfit.ingest.parse import parse_files
 from runfit.ingest.settings import ParseSettings
-from runfit.ingest.terminal import Progress, panics_logged
+from runfit.ingest.terminal import Progress
 from runfit.planning.digests import fingerprint, recall, signature
 from runfit.planning.receipts import is_sealed, seal
 
@@ -35,7 +35,8 @@ def run(
     """Returns the folders in the cache that the list of this batch should name."""
     if problem:
         raise InputError(problem)
-    digests = json.loads(Path(sources).read_bytes())
+    bundles = json.loads(Path(sources).read_bytes())
+    digests = {path: sha for bundle in bundles for path, sha in bundle.items()}
     for entry in json.loads(Path(downloads).read_bytes()):
         if str(path := Path(entry["path"]).expanduser()) in digests and not path.exists():
             from runfit.download import download
@@ -44,35 +45,36 @@ def run(
     cache = outputs[0].parents[1] / "parsed"
     cache.mkdir(exist_ok=True)
     recall()
-    planned = {path: cache / digest([path, sha, parsing, parser]) for path, sha in digests.items()}
-    parts = dict(planned)
-    new = [path for path, part in parts.items() if not is_sealed(part)]
+    planned = [cache / digest([bundle, parsing, parser]) for bundle in bundles]
+    parts = list(planned)
+    new = [index for index, part in enumerate(parts) if not is_sealed(part)]
 
-    def parse(path: str) -> Path:
-        if planned[path].exists():
-            remove_folder(planned[path])
+    def parse(index: int) -> Path:
+        if planned[index].exists():
+            remove_folder(planned[index])
         draft = Path(tempfile.mkdtemp(dir=cache, prefix="draft-"))
         draft.chmod(cache.stat().st_mode)
-        before = _signatures(path)
-        parse_file(path, ParseSettings(**parsing), draft)
-        logging.getLogger("runfit").info("Parsed %s", path)
+        paths = list(bundles[index])
+        before = list(map(_signatures, paths))
+        parse_files(paths, ParseSettings(**parsing), draft)
+        logging.getLogger("runfit").info("Parsed %s", ", ".join(paths))
         # A file that has changed since the run began serves this run, but is not cached.
-        if fingerprint(path)[0] != digests[path] or _signatures(path) != before:
+        changed = any(fingerprint(path)[0] != digests[path] for path in paths)
+        if changed or list(map(_signatures, paths)) != before:
             return draft
         seal(draft)
-        return draft.rename(planned[path])
+        return draft.rename(planned[index])
 
-    small = all(Path(path).stat().st_size < _SMALL_FILE_BYTES for path in new)
-    with (
-        panics_logged(),
-        closing(Progress()) as progress,
-        ThreadPoolExecutor(pl.thread_pool_size() if small else 1) as pool,
-    ):
-        for done, (path, part) in enumerate(zip(new, pool.map(parse, new), strict=True), 1):
-            progress.show(f"Read {done:,} of {len(new):,} files")
-            parts[path] = part
-    outputs[0].write_text(json.dumps({path: part.name for path, part in parts.items()}))
-    return list(planned.values())
+    sizes = [Path(path).stat().st_size for index in new for path in bundles[index]]
+    threads = pl.thread_pool_size() if max(sizes, default=0) < _SMALL_FILE_BYTES else 1
+    with closing(Progress()) as progress, ThreadPoolExecutor(threads) as pool:
+        done = 0
+        for index, part in zip(new, pool.map(parse, new), strict=True):
+            parts[index], done = part, done + len(bundles[index])
+            progress.show(f"Read {done:,} of {len(sizes):,} files")
+    listed = {min(bundle): part.name for bundle, part in zip(bundles, parts, strict=True)}
+    outputs[0].write_text(json.dumps(listed))
+    return planned
 
 
 def _signatures(path: str) -> list[str]:

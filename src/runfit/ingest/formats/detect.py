@@ -1,112 +1,167 @@
-"""Telling a file's format from its content, and reading it."""
+"""Unpacking a file, telling its format from its content, and reading it."""
 
+import bz2
+import gzip
 import itertools
+import lzma
 import re
 import tempfile
+import zipfile
+import zlib
 from collections.abc import Generator, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, Any
+from urllib.parse import unquote
 
 import polars as pl
 
+from runfit.errors import InputError
 from runfit.ingest.block import Block
-from runfit.ingest.formats import json_split
 from runfit.ingest.formats.delimited import read_delimited
-from runfit.ingest.formats.json_records import read_records
+from runfit.ingest.formats.json_files import is_json_lines, read_document, read_json_lines
+from runfit.ingest.formats.json_records import reach_into
 from runfit.ingest.formats.logs import read_key_values, read_text
-from runfit.ingest.formats.parquet import read_parquet
-from runfit.ingest.limits import LONGEST_LINE, MOST_TITLE_ROWS
-from runfit.ingest.names import name_key
-from runfit.ingest.settings import ParseSettings
-from runfit.ingest.source import Lines, compression_of, text_chunks, unpacked_chunks
+from runfit.ingest.limits import MEGABYTE, MOST_TITLE_ROWS
+from runfit.ingest.names import matches, missing_column
+from runfit.ingest.settings import ParseSettings, is_data
+from runfit.ingest.source import damaged, unsupported, utf8_chunks, whole_lines
 
-_MAGIC = {b"PAR1": "parquet", b"PK\x03\x04": "xlsx"}
+CHUNK_BYTES = 16 * MEGABYTE
+
 _PAIRS = re.compile(r"\s*[\w. -]+=[^\t]*?(?:[\t:] ?[\w. -]+=|$)")
+_JSON = re.compile(rb'\s*(?:\{\s*["}]|\[\s*(?:[\[\]{"]|$|[-\d.]+\s*,))')
+_UNSUPPORTED = {
+    "an SQLite database": re.compile(rb"SQLite format 3"),
+    "an xls or password-protected workbook": re.compile(rb"\xd0\xcf\x11\xe0"),
+    "a 7z, rar or tar archive": re.compile(rb"(?s)7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]"),
+    "Arrow, Avro or ORC": re.compile(rb"ARROW1\0|Obj\x01|ORC[\0-\x1f]"),
+    "a PDF or a picture": re.compile(rb"%PDF-|\x89PNG|\xff\xd8\xff"),
+    "XML or HTML": re.compile(rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)"),
+    "SQL": re.compile(
+        rb"(--.*\n|/\*.*\n|\s)*(CREATE TABLE|DROP TABLE|INSERT INTO|PRAGMA|SET \w+ =)"
+    ),
+}
+
+
+def open_raw(path: str) -> IO[bytes]:
+    try:
+        return Path(path).open("rb")
+    except OSError as error:
+        raise InputError(f"{path}: cannot read this file ({error.strerror}).") from None
 
 
 def read_blocks(
-    file: BinaryIO,
-    path: str,
-    settings: ParseSettings,
-    wanted: list[str] | None,
-    scratch: Path | None,
+    file: IO[bytes], path: str, settings: ParseSettings, wanted: list[str] | None
 ) -> Generator[Block, None, None]:
     """Blocks of the `wanted` columns, the required one first, or of all columns for None."""
-    compressed = compression_of(file)
-    first, chunks = _peek(unpacked_chunks(file, path))
-    name = settings.format or _MAGIC.get(first[:4])
-    del first
-    if name not in _MAGIC.values():
-        yield from _read_text_format(
-            text_chunks(chunks, path, settings.encoding), path, settings, wanted
-        )
-    elif compressed:
-        with tempfile.TemporaryFile(dir=scratch) as unpacked:
-            unpacked.writelines(chunks)
-            yield from _read_binary_format(unpacked, name, path, settings, wanted)
-    else:
-        yield from _read_binary_format(file, name, path, settings, wanted)
+    try:
+        for name, blocks in _files(file, path, settings, wanted):
+            for block in itertools.chain([next(blocks, Block())], blocks):
+                yield completed(block, name, wanted)
+    except (EOFError, OSError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
+        raise damaged(path, "file", error) from None
+    except RecursionError:
+        raise unsupported(path, "JSON nested deeper than about 900 levels") from None
+
+
+def completed(block: Block, path: str, wanted: list[str] | None) -> Block:
+    """With the columns that lie inside others, or in folders named as in device=phone."""
+    block.file = path
+    reach_into(block, wanted)
+    partitions = re.findall(r"([^/=]+)=([^/]*)(?=/)", path)
+    keys = [unquote(key) for key, _ in partitions]
+    for name in (name for name in wanted or keys if name not in block.fields):
+        value = None
+        if places := matches(name, keys):
+            value = unquote(partitions[places[-1]][1]).replace("__HIVE_DEFAULT_PARTITION__", "")
+        elif block.keyed or not block.found:
+            block.absent.add(name)
+        else:
+            raise missing_column(name, block.found + keys, path)
+        block.fields[name] = [value] * len(block.lines)
+    return block
+
+
+def _unpacked(file: IO[bytes]) -> Any:
+    magic = file.read(10)
+    file.seek(0)
+    if re.match(rb"(?s)\x28\xb5\x2f\xfd|.\x2a\x4d\x18", magic):
+        import pyarrow
+
+        return pyarrow.CompressedInputStream(file, "zstd")
+    for module, mark in ((gzip, rb"\x1f\x8b"), (bz2, rb"BZh\d1AY&SY"), (lzma, rb"\xfd7zXZ")):
+        if re.match(mark, magic):
+            return module.open(file)
+    return file
+
+
+def _files(
+    file: IO[bytes], path: str, settings: ParseSettings, wanted: list[str] | None
+) -> Iterator[tuple[str, Iterator[Block]]]:
+    """The name and blocks of this file, or of each one in this archive."""
+    stream, packed = _unpacked(file), isinstance(file, zipfile.ZipExtFile)
+    head, chunks = _peek(iter(lambda: stream.read(CHUNK_BYTES), b""))
+    if not head.startswith((b"PAR1", b"PK\x03\x04")) and settings.format not in ("parquet", "xlsx"):
+        for what, start in _UNSUPPORTED.items():
+            if not settings.pattern and start.match(head):
+                raise unsupported(path, what)
+        yield path, _read_text(utf8_chunks(chunks, path, settings.encoding), path, settings, wanted)
+        return
+    with tempfile.TemporaryFile() as copy:
+        if packed or stream is not file:  # these formats are read from their end
+            copy.writelines(chunks)
+            file = copy
+        if head.startswith(b"PAR1") or (settings.format == "parquet" and head[:2] != b"PK"):
+            from runfit.ingest.formats.parquet import read_parquet
+
+            yield path, read_parquet(file, path, wanted)
+            return
+        archive = zipfile.ZipFile(file)
+        names = sorted(archive.namelist())
+        if "xl/workbook.xml" in names:
+            from runfit.ingest.formats.workbook import read_workbook
+
+            yield path, read_workbook(file, path, settings, wanted)
+        elif packed or "mimetype" in names or "[Content_Types].xml" in names:
+            raise unsupported(path, "an archive in an archive, or a document other than xlsx")
+        else:
+            for name in filter(is_data, names):
+                try:
+                    member = archive.open(name)
+                except RuntimeError:
+                    raise unsupported(path, "a zip archive with a password or Deflate64") from None
+                yield from _files(member, f"{path}/{name}", settings, wanted)
 
 
 def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
     first = next(chunks, b"")
-    return first, itertools.chain(iter([first]), chunks)
+    return first[:MEGABYTE], itertools.chain(iter([first]), chunks)
 
 
-def _read_binary_format(
-    file: BinaryIO, name: str | None, path: str, settings: ParseSettings, wanted: list[str] | None
-) -> Iterator[Block]:
-    file.flush()
-    file.seek(0)
-    if name == "parquet":
-        return read_parquet(file, path, wanted)
-    from runfit.ingest.formats.workbook import read_workbook
-
-    return read_workbook(file, path, settings, wanted)
-
-
-def _read_text_format(
+def _read_text(
     chunks: Iterator[bytes], path: str, settings: ParseSettings, wanted: list[str] | None
 ) -> Iterator[Block]:
-    first, chunks = _peek(chunks)
-    head = first[:LONGEST_LINE]
-    required = wanted[0] if wanted else None
-    name = settings.format or _text_format(head, settings, required)
-    lines = Lines(chunks, path)
-    if name in ("json", "jsonl"):
-        level = None if _is_json_lines(head) else json_split.record_depth(head, path, required)
-        # A lone object on one line is a record, or wraps them all.
-        if level is None or (level == 0 and b"\n" not in head.strip() and b"}{" not in head):
-            return read_records(json_split.split_json_lines(lines), wanted)
-        return read_records(json_split.split_document(chunks, path, level), wanted)
-    reader = {"keyvalue": read_key_values, "text": read_text}.get(name, read_delimited)
-    return reader(lines, settings, wanted)
+    head, chunks = _peek(chunks)
+    start = head.lstrip().split(b"\n", MOST_TITLE_ROWS)[:MOST_TITLE_ROWS]
+    lines = [text for line in start if (text := line.decode(errors="ignore").rstrip())]
+    name = settings.format or _text_format(head, lines, settings, wanted)
+    if name in ("json", "jsonl") and not is_json_lines(lines):
+        return read_document(chunks, path, settings, wanted)
+    readers = {"csv": read_delimited, "keyvalue": read_key_values, "text": read_text}
+    return readers.get(name, read_json_lines)(whole_lines(chunks, path), path, settings, wanted)
 
 
-def _leading_lines(head: bytes) -> list[str]:
-    lines = head.lstrip().split(b"\n", MOST_TITLE_ROWS)[:MOST_TITLE_ROWS]
-    return [text for line in lines if (text := line.decode(errors="ignore").rstrip())]
-
-
-def _is_json_lines(head: bytes) -> bool:
-    lines = _leading_lines(head)
-    whole = sum(line.startswith("{") and line.endswith("}") for line in lines)
-    return len(lines) > 1 and 2 * whole >= len(lines) and not re.search(r"^\[|\[$", lines[0])
-
-
-def _text_format(head: bytes, settings: ParseSettings, required: str | None) -> str:
-    lines = _leading_lines(head)
+def _text_format(
+    head: bytes, lines: list[str], settings: ParseSettings, wanted: list[str] | None
+) -> str:
     pattern = settings.pattern
     if pattern and pl.Series(lines, dtype=pl.String).str.contains(pattern, strict=False).any():
         return "text"
-    if re.match(rb'\s*(?:\{\s*["}]|\[\s*(?:[\[\]{"]|$|[-\d.]+\s*,))', head) or _is_json_lines(head):
+    if _JSON.match(head) or is_json_lines(lines):
         return "json"
     is_log = 2 * sum(_PAIRS.match(line[:1000]) is not None for line in lines) > len(lines)
-    if not (is_log or pattern) or (required and _has_cell(lines, required)):
+    if not (is_log or pattern):
+        return "csv"
+    if wanted and matches(wanted[0], re.split('[,;\t|"\n]', "\n".join(lines))):
         return "csv"
     return "keyvalue" if is_log else "csv" if settings.header else "text"
-
-
-def _has_cell(lines: list[str], name: str) -> bool:
-    cells = (cell for line in lines for cell in re.split('[,;\t|"]', line))
-    return name_key(name) in map(name_key, cells)

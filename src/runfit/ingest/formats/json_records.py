@@ -1,103 +1,182 @@
-"""JSON objects, one to a line, as columns."""
+"""Columns from JSON objects, by dotted names that reach into objects, pairs and JSON text."""
 
 import json
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any
 
 import polars as pl
 
-from runfit.ingest.block import Block, sample_of
-from runfit.ingest.formats.nested import KeyPath, follow, leaf_paths, matching_paths
+from runfit.ingest.block import Block, Cells, sample_of
+from runfit.ingest.cells import as_series, as_text, blank_to_null, mixed
+from runfit.ingest.names import holders, matches
+
+KeyPath = tuple[str, ...]
+
+# Firebase and GA4 keep a value in the field of its type, within lists of these names.
+_TYPED = pl.Schema(
+    {"string_value": str, "int_value": str, "float_value": float, "double_value": float}
+)
+_PAIR_LISTS = ("event_params", "user_properties")
+_PAIRS = pl.List(pl.Struct({"key": pl.String, "value": pl.Struct(_TYPED)}))
+_PAIR_KEYS = (("key", "value"), ("Key", "Value"), ("name", "value"), ("Name", "Value"))
+_LONGEST_PATH = 20
+# Polars' parser recurses without a limit, so it gets no line with this many brackets.
+_MANY_BRACKETS = b"[" * 200
+_NO_OPENER = bytes(set(range(256)) - set(b"[{\n"))
+_OPENERS_ALIKE = bytes.maketrans(b"{", b"[")
 
 
-def read_records(
-    batches: Iterable[tuple[bytes, pl.DataFrame]], wanted: list[str] | None
-) -> Iterator[Block]:
-    """Each batch is JSON Lines, and the same without its blank lines as `line` and `text`."""
-    known: dict[KeyPath, None] = {}
-    for text, records in batches:
-        for record in map(_load, sample_of(records["text"])):
-            known |= dict.fromkeys(leaf_paths(record or {}))
-        found = list(dict.fromkeys(".".join(path) for path in known))
-        seen = {name: matching_paths(name, known) for name in wanted or found}
-        paths = {
-            name: matches or list(dict.fromkeys([(name,), tuple(name.split("."))]))
-            for name, matches in seen.items()
-        }
-        lines, broken = records["line"], list[tuple[int, str]]()
-        fields = _read_together(text, paths, records.height)
-        if fields is None:
-            lines, fields = _read_one_by_one(records, paths, broken)
-        absent = {name for name in seen if not seen[name] and not fields[name].count()}
-        yield Block(
-            lines,
-            fields,
-            broken,
-            notation="typed",
-            found=found,
-            keyed=True,
-            absent=frozenset(absent),
-        )
-
-
-def _read_together(
-    text: bytes, paths: dict[str, list[KeyPath]], count: int
-) -> dict[str, pl.Series] | None:
-    """The columns, unless some record is malformed or of another shape."""
+def load(text: str) -> Any:
+    """None for what is not JSON."""
     try:
-        frame = pl.read_ndjson(text, schema=_schema([p for ps in paths.values() for p in ps]))
-        fields = {
-            name: reduce(pl.Series.fill_null, (follow(frame, path) for path in choices))
-            for name, choices in paths.items()
-        }
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-        return None
-    fits = frame.height == count and all(cells.dtype == pl.String for cells in fields.values())
-    return fields if fits else None
-
-
-def _schema(paths: list[KeyPath]) -> dict[str, Any]:
-    below: dict[str, list[KeyPath]] = {}
-    for key, *rest in paths:
-        below.setdefault(key, []).extend([tuple(rest)] if rest else [])
-    return {key: pl.Struct(_schema(rest)) if rest else pl.String for key, rest in below.items()}
-
-
-def _read_one_by_one(
-    records: pl.DataFrame, paths: dict[str, list[KeyPath]], broken: list[tuple[int, str]]
-) -> tuple[pl.Series, dict[str, pl.Series]]:
-    lines = []
-    cells: dict[str, list[str | None]] = {name: [] for name in paths}
-    for line, text in records.select("line", "text").iter_rows():
-        record = _load(text)
-        if record is None:
-            broken.append((line, "the row is not a valid JSON object"))
-            continue
-        lines.append(line)
-        for name, choices in paths.items():
-            values = (_cell(record, path) for path in choices)
-            cells[name].append(next((value for value in values if value is not None), None))
-    fields = {name: pl.Series("cell", values, pl.String) for name, values in cells.items()}
-    return pl.Series("line", lines, pl.Int64), fields
-
-
-def _load(text: str) -> dict[str, Any] | None:
-    try:
-        record = json.loads(text.removeprefix("\ufeff").removesuffix(","))
-        if "\\u" in text:  # half an emoji, as JavaScript leaves when it cuts a string
-            record = json.loads(json.dumps(record, ensure_ascii=False).encode(errors="replace"))
+        return json.loads(text.strip("\ufeff, \t\r"))
     except ValueError:
         return None
-    return record if isinstance(record, dict) else None
 
 
-def _cell(value: Any, path: KeyPath) -> str | None:
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    if value is None or isinstance(value, str):
-        return value
-    if isinstance(value, float):
-        return None if math.isnan(value) else repr(value).removesuffix(".0")
-    return json.dumps(value, ensure_ascii=False)
+def _opened(value: Any) -> Any:
+    """As a dict where the value has names inside it, and a typed value as itself."""
+    if isinstance(value, str) and value.startswith(("{", "[{")):
+        value = load(value) or value
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        for key, content in _PAIR_KEYS:
+            if key in value[0] and content in value[0]:
+                pairs = (pair for pair in value if isinstance(pair, dict))
+                return {str(pair.get(key)): pair.get(content) for pair in pairs}
+    if isinstance(value, dict) and not _TYPED.keys().isdisjoint(value):
+        return _opened(next((value[key] for key in _TYPED if value.get(key) is not None), None))
+    return value
+
+
+def leaf_paths(record: dict[str, Any], prefix: KeyPath = ()) -> Iterator[KeyPath]:
+    for key, value in record.items():
+        if isinstance(inner := _opened(value), dict) and len(prefix) < _LONGEST_PATH:
+            yield from leaf_paths(inner, (*prefix, key))
+        else:
+            yield (*prefix, key)
+
+
+def _reach(record: Any, paths: list[KeyPath]) -> Any:
+    for path in paths:
+        value = record
+        for key in path:
+            value = _opened(value.get(key)) if isinstance(value, dict) else None
+        if value is not None:
+            return value
+    return None
+
+
+@dataclass
+class Columns:
+    """Picks the wanted columns, or all, from a file's records, and remembers the keys it saw."""
+
+    wanted: list[str] | None
+    _known: dict[KeyPath, None] = field(default_factory=dict)
+
+    def from_records(self, lines: Cells, records: list[Any]) -> tuple[Block, list[int]]:
+        """The block, and the places in it of the records that are no objects."""
+        paths = self._paths(sample_of(records))
+        fields: dict[str, Cells] = {}
+        for name, choices in paths.items():
+            cells = [_reach(record, choices) for record in records]
+            if choices[0] in self._known or any(cell is not None for cell in cells):
+                fields[name] = cells
+        invalid = [row for row, record in enumerate(records) if not isinstance(record, dict)]
+        return Block(lines, fields, self._names(), keyed=True), invalid
+
+    def from_texts(self, lines: Cells, texts: pl.Series) -> tuple[Block, list[int]]:
+        """The same from a line of JSON for each record: by Polars, if all are regular."""
+        paths = self._paths(list(map(load, sample_of(texts))))
+        cut = ~texts.str.strip_chars_end(", \t\r").str.ends_with("}")
+        try:
+            frame = _parse(texts.set(cut, "{}"), [path for each in paths.values() for path in each])
+            fields: dict[str, Cells] = {}
+            for name, choices in paths.items():
+                cells = reduce(pl.Series.fill_null, (_follow(frame, path) for path in choices))
+                if choices[0] in self._known or as_text(cells).count():
+                    fields[name] = cells
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, ValueError):
+            return self.from_records(lines, list(map(load, texts)))
+        return Block(lines, fields, self._names(), keyed=True), cut.arg_true().to_list()
+
+    def _names(self) -> list[str]:
+        return [".".join(path) for path in self._known]
+
+    def _paths(self, sample: list[Any]) -> dict[str, list[KeyPath]]:
+        """Where each name may be: as seen in the sample, or else just as it is spelled."""
+        for record in sample:
+            self._known |= dict.fromkeys(leaf_paths(record) if isinstance(record, dict) else ())
+        names, known = self._names(), list(self._known)
+        return {
+            name: [known[place] for place in matches(name, names)]
+            or list(dict.fromkeys([tuple(name.split(".")), (name,)]))
+            for name in self.wanted or names
+        }
+
+
+def _parse(texts: pl.Series, paths: list[KeyPath]) -> pl.DataFrame:
+    def schema(paths: list[KeyPath]) -> dict[str, Any]:
+        below: dict[str, list[KeyPath]] = {}
+        for key, *rest in paths:
+            below.setdefault(key, []).extend([tuple(rest)] if rest else [])
+        return {key: dtype(key, rest) for key, rest in below.items()}
+
+    def dtype(key: str, paths: list[KeyPath]) -> Any:
+        if paths:
+            return _PAIRS if key in _PAIR_LISTS else pl.Struct(schema(paths))
+        # As text, a whole number stays exact, but a fraction would lose that it is a number.
+        fraction = rf'"{pl.escape_regex(key)}"\s*:\s*-?\d+\.'
+        return pl.Float64 if texts.str.contains(fraction).any() else pl.String
+
+    content = texts.str.join("\n").cast(pl.Binary).item()
+    if _MANY_BRACKETS in content.translate(_OPENERS_ALIKE, _NO_OPENER):
+        raise ValueError("a record may be nested deeply")
+    frame = pl.read_ndjson(content, schema=schema(paths))
+    if frame.height != len(texts):
+        raise ValueError("a line has several records")
+    return frame
+
+
+def _follow(frame: pl.DataFrame, path: KeyPath) -> pl.Series:
+    cells, rest = frame.get_column(path[0]).alias("cell"), path[1:]
+    if cells.dtype == _PAIRS and len(rest) == 1:
+        pair = pl.element().struct
+        values = cells.list.eval(pair["value"].filter(pair["key"] == rest[0])).list.last()
+        text, whole, single, double = values.struct.unnest()
+        return mixed(text.fill_null(whole), double.fill_null(single))
+    if cells.dtype == pl.Struct and rest:
+        return _follow(cells.struct.unnest(), rest)
+    if cells.dtype.is_nested() or as_text(cells.head(100)).str.starts_with("{").any():
+        raise ValueError("the value has names inside it")
+    return cells
+
+
+def reach_into(block: Block, wanted: list[str] | None) -> None:
+    """Add the wanted names, or all, that lie inside a column of JSON text or of pairs."""
+    for holder in [] if block.keyed else list(block.fields):
+        inner = [name for name in wanted or [] if holder in holders(name)[1:]]
+        inner = [name for name in inner if name not in block.fields]
+        if wanted and not inner:
+            continue
+        cells = block.fields[holder]
+        if isinstance(cells, pl.Series) and isinstance(cells.dtype, pl.List):
+            texts = cells.to_frame(holder).to_struct().struct.json_encode()
+        elif (
+            as_text(cells := as_series(cells))
+            .drop_nulls()
+            .head(100)
+            .str.contains(r"^\s*\[?\s*\{")
+            .any()
+        ):
+            text = blank_to_null(cells).fill_null("null").str.replace_all("[\r\n]", " ")
+            texts = f"{{{json.dumps(holder)}:" + text + "}"
+        else:
+            continue
+        inside, invalid = Columns(inner or None).from_texts(block.lines, texts)
+        if holder not in (wanted or []):
+            del block.fields[holder]
+        block.fields |= inside.fields
+        block.found, block.keyed = block.found + inside.found, True
+        block.reject(invalid, f"{holder} is not valid JSON")

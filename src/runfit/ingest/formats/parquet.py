@@ -1,51 +1,55 @@
 """Parquet, where a row's `line` is its number."""
 
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import IO
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from runfit.errors import InputError
-from runfit.ingest.block import Block, line_numbers
-from runfit.ingest.formats.nested import follow, leaf_paths
+from runfit.ingest.block import Block, Cells, line_numbers
 from runfit.ingest.names import locate
 from runfit.ingest.source import damaged
 
 _BLOCK_ROWS = 1_000_000
 
 
-def read_parquet(file: BinaryIO, path: str, wanted: list[str] | None) -> Iterator[Block]:
+def read_parquet(file: IO[bytes], path: str, wanted: list[str] | None) -> Iterator[Block]:
     try:
-        yield from _blocks(pl.scan_parquet(file), path, wanted)
-    except pl.exceptions.PanicException:
-        raise damaged(path, "Parquet file", "its values cannot be decoded") from None
-    except (pl.exceptions.PolarsError, OSError) as error:
+        parquet = pq.ParquetFile(file, page_checksum_verification=True)
+        tops = {leaf: top.name for top in parquet.schema_arrow for leaf in _leaves(top)}
+        found, first = list(tops), 1
+        leaves = {name: found[place] for name, place in locate(wanted, found, path).items()}
+        yield Block([], {name: [] for name in leaves}, found)
+        for batch in parquet.iter_batches(
+            _BLOCK_ROWS, columns=[*{*map(tops.get, leaves.values())}]
+        ):
+            batch.validate(full=True)
+            table = pa.table(batch)
+            while any(map(pa.types.is_struct, table.schema.types)):
+                table = table.flatten()
+            fields = {name: from_arrow(table[leaf]) for name, leaf in leaves.items()}
+            yield Block(line_numbers(first, len(table)), fields, found)
+            first += len(table)
+    except (pa.ArrowException, OSError, UnicodeError) as error:
         raise damaged(path, "Parquet file", error) from None
 
 
-def _blocks(scan: pl.LazyFrame, path: str, wanted: list[str] | None) -> Iterator[Block]:
-    schema = scan.collect_schema()
-    known = list(leaf_paths(schema))
-    found = [".".join(keys) for keys in known]
-    paths = {name: known[index] for name, index in locate(wanted or found, found, path).items()}
-    needed = scan.select(pl.nth(sorted({schema.names().index(keys[0]) for keys in paths.values()})))
-    # Slices, unlike a stream of batches, never read ahead of a slower consumer.
-    for start in range(0, scan.select(pl.len()).collect().item(), _BLOCK_ROWS):
-        frame = needed.slice(start, _BLOCK_ROWS).collect()
-        fields = {name: _plain(follow(frame, keys)) for name, keys in paths.items()}
-        for name in [name for name, cells in fields.items() if cells.dtype.is_nested()]:
-            if wanted:
-                raise InputError(f"{path}: column '{name}' holds lists. Export one value per row.")
-            del fields[name]
-        yield Block(line_numbers(start + 1, frame.height), fields)
+def _leaves(field: pa.Field) -> list[str]:
+    if pa.types.is_struct(field.type):
+        return [leaf for inner in field.flatten() for leaf in _leaves(inner)]
+    return [field.name]
 
 
-def _plain(cells: pl.Series) -> pl.Series:
-    if cells.dtype == pl.Float32:  # through text, so that 0.1 stays 0.1
-        return cells.cast(pl.String).cast(pl.Float64)
-    if cells.dtype == pl.Binary:
-        try:
-            return cells.cast(pl.String)
-        except pl.exceptions.PolarsError:
-            return cells.bin.encode("hex")
-    return cells
+def from_arrow(column: pa.ChunkedArray | pa.Array) -> Cells:
+    kind = column.type
+    if pa.types.is_timestamp(kind):  # kept in UTC, so the zone is only a note
+        column = column.cast(pa.timestamp(kind.unit))
+    elif pa.types.is_map(kind):
+        column = column.cast(pa.list_(pa.struct([kind.key_field, kind.item_field])))
+    elif isinstance(kind, pa.BaseExtensionType):
+        column = column.cast(kind.storage_type)
+    try:
+        return pl.Series(column)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):  # a type that it lacks
+        return list(column.to_pylist())

@@ -1,41 +1,119 @@
 """Excel workbooks, where a row's `line` is its number in the sheet."""
 
-import io
+import functools
+import itertools
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import IO, Any
+from xml.etree import ElementTree
 
-import fastexcel
-import polars as pl
+from python_calamine import CalamineError, load_workbook
 
-from runfit.errors import InputError
-from runfit.ingest.block import Block, line_numbers
-from runfit.ingest.formats.header import Header, find_header, without_total
+from runfit.errors import InputError, Question
+from runfit.ingest.block import Block
+from runfit.ingest.formats.table import NULLS, find_header, reject_total
 from runfit.ingest.limits import LARGEST_WORKBOOK, MEGABYTE, MOST_SHEET_CELLS, MOST_TITLE_ROWS
-from runfit.ingest.names import locate, name_key
+from runfit.ingest.names import locate, matches
 from runfit.ingest.settings import ParseSettings
-from runfit.ingest.source import CHUNK_BYTES, damaged
+from runfit.ingest.source import damaged
 
-_FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>""")
-_FAULTS = (fastexcel.FastExcelError, pl.exceptions.PanicException, zipfile.BadZipFile, zlib.error)
+_PLACE = rb"""\sr=["']([A-Z]{1,7})(\d{1,10})["']"""
+_FILLED = re.compile(_PLACE + rb"[^<>]*(?<!/)>")
+# Calamine reads these as empty cells. A formula that gave empty text has t="str".
+_FAULTS = {
+    "holds an error, such as #N/A": re.compile(_PLACE + rb'[^<>]*\st="e"'),
+    "is a formula without a stored value; open the workbook and save it": re.compile(
+        _PLACE + rb'(?![^<>]*t="str")[^<>]*><f\b[^<>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+    ),
+}
+
+
+class _Fault(str):
+    """In place of a cell, what is wrong with it."""
 
 
 def read_workbook(
-    file: BinaryIO, path: str, settings: ParseSettings, wanted: list[str] | None
+    file: IO[bytes], path: str, settings: ParseSettings, wanted: list[str] | None
 ) -> Iterator[Block]:
-    if file.seek(0, io.SEEK_END) > LARGEST_WORKBOOK:
-        raise _too_large(path)
-    file.seek(0)
-    content = file.read()
+    """The one sheet that has the wanted columns, or else the likeliest, to say what it lacks."""
     try:
-        _check_size(content, path)
-        book = fastexcel.read_excel(content)
-        if chosen := _choose_sheet(book, path, settings, wanted):
-            yield _read_sheet(book, *chosen, path, wanted)
-    except _FAULTS as error:
+        sheets = dict(_sheets(file, path, settings.sheet))
+    except (CalamineError, ElementTree.ParseError, KeyError, RuntimeError) as error:
         raise damaged(path, "workbook", error) from None
+    headers = {
+        name: find_header(list(map(_texts, rows[: 2 * MOST_TITLE_ROWS])), wanted, settings.header)
+        for name, rows in sheets.items()
+    }
+    complete = [name for name, each in headers.items() if wanted and each.merit[0] >= len(wanted)]
+    if len(complete) > 1:
+        answers = [{"sheet": name} for name in complete]
+        raise Question(f"{path}: several sheets have these columns.", answers)
+    for name, header in sorted(headers.items(), key=lambda item: item[1].merit, reverse=True)[:1]:
+        place, width = f"{path}, sheet {name}", max(map(len, sheets[name]), default=0)
+        if len(header.names) > width > 0:
+            raise InputError(
+                f"{place}: `header` has {len(header.names)} names for {width} columns."
+            )
+        below = itertools.islice(enumerate(sheets[name], 1), header.rows_above_data, None)
+        rows = {line: row for line, row in below if any(str(cell).strip() for cell in row)}
+        block = Block(list(rows), {}, header.names)
+        for column, position in locate(wanted, header.names, place).items():
+            cells = (row[position] for row in rows.values())
+            blanks = NULLS if wanted else (*NULLS, *_FAULTS)
+            block.fields[column] = [None if cell in blanks else cell for cell in cells]
+        for column, fault in itertools.product(list(block.fields), _FAULTS):
+            held = enumerate(block.fields[column])
+            faulty = [row for row, cell in held if isinstance(cell, _Fault) and cell == fault]
+            block.reject(faulty, f"{column} {fault}")
+        reject_total(block, _texts(next(reversed(rows.values()), [])))
+        yield block
+
+
+def _texts(row: list[Any]) -> list[str]:
+    return [f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in row]
+
+
+def _sheets(file: IO[bytes], path: str, chosen: str | None) -> Iterator[tuple[str, list[Any]]]:
+    """The name and rows of each visible sheet, or of the chosen one."""
+    archive = zipfile.ZipFile(file)
+    if sum(member.file_size for member in archive.infolist()) > LARGEST_WORKBOOK:
+        raise _too_large(path)
+    if broken := archive.testzip():
+        raise damaged(path, "workbook", f"{broken} fails its checksum")
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    targets = {link.attrib["Id"]: link.attrib["Target"] for link in links}
+    listed = ElementTree.fromstring(archive.read("xl/workbook.xml")).findall(".//{*}sheet")
+    names = [entry.attrib["name"] for entry in listed]
+    if chosen and not matches(chosen, names):
+        raise Question(
+            f"{path}: there is no sheet '{chosen}'.", [{"sheet": each} for each in names]
+        )
+    for name, entry in zip(names, listed, strict=True):
+        if not (matches(chosen, [name]) if chosen else entry.get("state", "visible") == "visible"):
+            continue
+        target = next(targets[link] for key, link in entry.items() if key.endswith("}id"))
+        content = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+        # Calamine allocates a sheet's whole rectangle, so one far-off cell could take gigabytes.
+        height = width = 0
+        for letters, number in (cell.groups() for cell in _FILLED.finditer(content)):
+            height, width = max(height, int(number)), max(width, _column_number(letters))
+        if height * width > MOST_SHEET_CELLS:
+            raise _too_large(path)
+        file.seek(0)
+        sheet = load_workbook(file).get_sheet_by_name(name, load_merged_cells=True)
+        rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+        rows += [[] for _ in range(height - len(rows))]
+        for row in rows:
+            row += [""] * (width - len(row))
+        for fault, pattern in _FAULTS.items():
+            for letters, number in pattern.findall(content):
+                rows[int(number) - 1][_column_number(letters) - 1] = _Fault(fault)
+        # Only downwards: a title that is merged across the table would pass for its header.
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+            for row in rows[top + 1 : bottom + 1] if left < width else []:
+                row[left] = rows[top][left]
+        yield name, rows
 
 
 def _too_large(path: str) -> InputError:
@@ -45,87 +123,6 @@ def _too_large(path: str) -> InputError:
     )
 
 
-def _check_size(content: bytes, path: str) -> None:
-    """The reader allocates a sheet's whole rectangle, so one far-off cell could take gigabytes."""
-    try:
-        archive = zipfile.ZipFile(io.BytesIO(content))
-        if sum(member.file_size for member in archive.infolist()) > LARGEST_WORKBOOK:
-            raise _too_large(path)
-        if "xl/workbook.xml" not in archive.namelist():
-            raise InputError(f"{path}: this zip archive is no xlsx workbook. Unpack or export it.")
-        for name in archive.namelist():
-            rows = columns = 0
-            with archive.open(name) as member:
-                # Reading every member to its end also verifies the checksums.
-                while chunk := member.read(CHUNK_BYTES) + member.readline(MEGABYTE):
-                    if "worksheets/" in name and (cells := _FILLED_CELL.findall(chunk)):
-                        letters, numbers = map(set, zip(*cells, strict=True))
-                        rows = max(rows, *map(int, numbers))
-                        columns = max(columns, *map(_column_number, letters))
-                    if rows * columns > MOST_SHEET_CELLS:
-                        raise _too_large(path)
-    except InputError:
-        raise
-    except (EOFError, ValueError, RuntimeError, OSError) as error:
-        raise zipfile.BadZipFile(error) from None
-
-
+@functools.cache
 def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**power for power, letter in enumerate(letters.upper()[::-1]))
-
-
-def _choose_sheet(
-    book: fastexcel.ExcelReader, path: str, settings: ParseSettings, wanted: list[str] | None
-) -> tuple[str, Header] | None:
-    """The one sheet that has the wanted columns, or else the likeliest, to say what it lacks."""
-    names = book.sheet_names
-    if settings.sheet:
-        names = [name for name in names if name_key(name) == name_key(settings.sheet)]
-        if not names:
-            listed = ", ".join(book.sheet_names)
-            raise InputError(f"{path}: there is no sheet '{settings.sheet}'. It has: {listed}.")
-    headers = {}
-    for name in names:
-        sheet = book.load_sheet(
-            name, header_row=None, skip_rows=0, n_rows=2 * MOST_TITLE_ROWS, dtypes="string"
-        )
-        rows = [[cell or "" for cell in row] for row in sheet.to_polars().rows()]
-        header = find_header(rows, wanted, settings.header)
-        if header and (settings.sheet or sheet.visible == "visible"):
-            headers[name] = header
-    needed = len(set(map(name_key, wanted or [])))
-    complete = [name for name, header in headers.items() if needed and header.merit[0] >= needed]
-    if len(complete) > 1:
-        raise InputError(
-            f"{path}: the sheets {', '.join(complete)} all have these columns. Choose with `sheet`."
-        )
-    return max(headers.items(), key=lambda item: item[1].merit, default=None)
-
-
-def _read_sheet(
-    book: fastexcel.ExcelReader, name: str, header: Header, path: str, wanted: list[str] | None
-) -> Block:
-    def load(dtype: fastexcel.DType) -> pl.DataFrame:
-        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
-        return sheet.to_polars().slice(header.rows_above_data)
-
-    place = f"{path}, sheet {name}"
-    positions = locate(wanted or [cell for cell in header.names if cell], header.names, place)
-    texts = load("string")
-    if texts.width < len(header.names):
-        raise InputError(
-            f"{place}: `header` names {len(header.names)} columns, but there are {texts.width}."
-        )
-    fields = {column: texts.to_series(index) for column, index in positions.items()}
-    # As text, numbers are cut to nine decimals.
-    if any(cells.str.contains(r"^-?\d+\.\d+$").any() for cells in fields.values()):
-        numbers = load("float")
-        for column, cells in fields.items():
-            exact = numbers.to_series(positions[column])
-            cut = (exact != cells.cast(pl.Float64, strict=False)).fill_null(False)
-            fields[column] = exact.cast(pl.String).zip_with(cut, cells)
-    filled = texts.select(pl.any_horizontal(pl.all().str.strip_chars() != "")).to_series()
-    lines = line_numbers(header.rows_above_data + 1, texts.height).filter(filled)
-    fields = {column: cells.filter(filled) for column, cells in fields.items()}
-    last_row = [cell or "" for row in texts.filter(filled).tail(1).rows() for cell in row]
-    return without_total(Block(lines, fields, notation="typed", found=header.names), last_row)
+    return sum((letter - 64) * 26**power for power, letter in enumerate(letters[::-1]))

@@ -20,7 +20,6 @@ rule collect_rows:
         batch_lists,
     output:
         data=directory(inside("data")),
-        parts=inside("work/parts.parquet"),
         tables=tables("ingest", "rejected"),
     log:
         logged("collect_rows"),

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from runfit.ingest.block import Block
-from runfit.ingest.names import looks_numeric, name_key
+from runfit.ingest.names import holders, looks_numeric, name_key
 
+NULLS = ("", "NULL", "\\N")  # as databases write a blank
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
 
 
@@ -24,21 +25,20 @@ def filled_width(cells: Sequence[str]) -> int:
 
 
 def find_header(
-    rows: list[list[str]], wanted: list[str] | None, given: list[str] | None
-) -> Header | None:
-    """The row that names most wanted columns and spans the table; None if all rows are empty.
+    rows: Sequence[list[str]], wanted: list[str] | None, given: list[str] | None
+) -> Header:
+    """The row that names most wanted columns and spans the table.
 
     The `given` names stand in unless the file turns out to have a header of its own.
     """
     widths = [filled_width(row) for row in rows]
     counts = Counter(filter(None, widths))
-    if not counts:
-        return None
-    usual = max(counts, key=lambda width: (counts[width], width))
-    keys = {name_key(name) for name in wanted or given or []}
-    best = Header([], 0, ())
+    usual = max(counts, key=lambda width: (counts[width], width), default=0)
+    keys = [set(map(name_key, holders(name))) for name in wanted or given or []]
+    best = Header([], 0, (-1,))
     for index, row in enumerate(rows):
-        named = len(keys.intersection(map(name_key, row)))
+        cells = set(map(name_key, row))
+        named = sum(not cells.isdisjoint(key) for key in keys)
         spans = sum(bool(cell.strip()) for cell in row) >= usual or widths[index] == usual
         merit = (named, spans, usual > 1, counts[usual], usual)
         if widths[index] and merit > best.merit:
@@ -52,16 +52,9 @@ def find_header(
     return best
 
 
-def without_total(block: Block, last_row: Sequence[str]) -> Block:
+def reject_total(block: Block, last_row: Sequence[str]) -> None:
     """Reject a last row such as `Total,,81234`, which would pass for the best run of all."""
     words = [cell.strip() for cell in last_row if cell.strip() and not looks_numeric(cell)]
-    if len(words) != 1 or not _TOTAL.fullmatch(words[0]) or not len(block.lines):
-        return block
-    if block.broken and block.broken[-1][0] > block.lines[-1]:
-        return block
-    return replace(
-        block,
-        lines=block.lines[:-1],
-        fields={name: cells[:-1] for name, cells in block.fields.items()},
-        broken=[*block.broken, (block.lines[-1], f"the last row is a summary, '{words[0]}'")],
-    )
+    is_kept = len(block.lines) and all(line < block.lines[-1] for line, _ in block.broken)
+    if len(words) == 1 and _TOTAL.fullmatch(words[0]) and is_kept:
+        block.reject([len(block.lines) - 1], f"the last row is a summary, '{words[0]}'")
