@@ -2,6 +2,7 @@
 
 import glob
 import itertools
+import os
 import re
 import shlex
 import textwrap
@@ -203,8 +204,7 @@ def _in_terms_of_options(message: str) -> str:
 def _name_after(paths: list[str]) -> str:
     from runfit.planning.config import load_config
 
-    first = Path(paths[0]).absolute()
-    stem = first.name.partition(".")[0] if len(paths) == 1 else first.parent.name
+    stem = Path(os.path.commonpath(map(os.path.abspath, paths))).name.partition(".")[0]
     name = re.sub(r"[^\w-]+", "_", stem).strip("_-")[:24]
     try:
         probe = {"name": name, "kind": "scores", "files": paths, "columns": {"score": "score"}}

@@ -195,7 +195,7 @@ def test_the_sheet_with_the_columns_is_chosen_unless_two_have_them():
     notes, first, second = [["Read me"]], [["score"], [1]], [["score"], [2]]
     assert ingest(workbook(notes, first)).rows["score"] == [1]
     assert ingest(workbook(first, second), sheet="sheet1").rows["score"] == [2]
-    with pytest.raises(InputError, match="several sheets.*`sheet: Sheet` or"):
+    with pytest.raises(InputError, match=r"several sheets.*`sheet: Sheet` or"):
         ingest(workbook(first, second))
 
 

@@ -28,7 +28,7 @@ def parse_batch(number, digests):
 
 
 def collected(listing, data):
-    outputs = [Path(data), Path("parts.csv"), Path("ingest.csv"), Path("rejected.csv")]
+    outputs = [Path(data), Path("ingest.csv"), Path("rejected.csv")]
     collect.run([listing], outputs, parsing=PARSING, max_rejected=0)
     return pl.read_parquet(data)["length"].to_list()
 
