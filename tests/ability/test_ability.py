@@ -97,10 +97,11 @@ def test_the_hierarchy_matches_sampling_from_its_prior(hits, misses):
     assert fit.sd.estimate == pytest.approx(sd, rel=0.1)
 
 
-def test_ten_thousand_players():
+@pytest.mark.parametrize("attempts", [30, np.arange(10_000)[:, None] % 90 + 5])
+def test_ten_thousand_players(attempts):
     rng = np.random.default_rng(1)
     truth = rng.beta(12, 8, 10_000)
-    tables = estimate_ability(attempts_of(**simulate_attempts(truth, 30, seed=1).to_dict()))
+    tables = estimate_ability(attempts_of(**simulate_attempts(truth, attempts, seed=1).to_dict()))
     players = tables["ability"].filter(pl.col("player") != "all")
     separate, pooled = players.partition_by("model")
     assert ((pooled["lower"] < truth) & (pooled["upper"] > truth)).mean() == pytest.approx(

@@ -52,12 +52,12 @@ def test_every_session_at_its_exact_frequency_gives_the_truth(k):
 @pytest.mark.parametrize(
     "draw",
     [
-        lambda rng, hot: study.shooters(rng, (500, 1, 200), hot, gain_sd=0.2),
+        lambda rng, hot: study.shooters(rng, (500, 1, 400), hot, form=0.18),
         lambda rng, hot: study.shooters(rng, (500, 25, 8), hot, warm_up=0.35),
         lambda rng, hot: study.mixed_levels(rng, hot, spell=2, players=500),
         lambda rng, hot: study.mixed_levels(rng, hot, spell=10, players=500),
     ],
-    ids=["improvement", "cold starts", "levels in pairs", "levels in spells"],
+    ids=["form", "cold starts", "levels in pairs", "levels in spells"],
 )
 def test_each_rival_is_allowed_for(draw, hot_hand):
     first = pooled(draw(np.random.default_rng(1), hot_hand)).row(0, named=True)
@@ -104,6 +104,7 @@ def test_what_cannot_be_measured_is_withheld_with_its_reason():
         scenarios.improving_shooters,
         scenarios.free_throws,
         study.three_lives,
+        lambda rng: study.play(rng, np.tile([0.4, 0.6, 0.6, 0.4], (20, 50, 1))),
         study.worlds,
         lambda rng: study.mixed_levels(rng, spell=1),
         lambda rng: study.shooters(rng, (200, 1, 200), gain=0.05),

@@ -60,7 +60,7 @@ def test_a_surprising_player_stands_out_after_holm():
     made = "0" * 12 + "1" * 25 + "0" * 13 + "0110" * 12
     table = judge_longest(attempts_of(made, player=["hot"] * 50 + ["plain"] * 48))["longest"]
     hot, plain, everyone = table.iter_rows(named=True)
-    assert hot["p_holm"] == pytest.approx(2 * hot["p_value"])
+    assert hot["p_holm"] == pytest.approx(2 * hot["p_value"], abs=0)
     assert hot["p_holm"] < 1e-9 < 0.99 < plain["p_holm"]
     assert (everyone["player"], everyone["longest"], everyone["p_holm"]) == ("all", 25, None)
 

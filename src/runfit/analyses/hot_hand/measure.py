@@ -39,6 +39,7 @@ def measure_hot_hand(tallies: StreakTallies, *, seed: int = 2011) -> Tables:
 
     # The bias of a player's own figure fades with the record's length, but not with more players.
     long_records = len(raw) == len(player) and len(raw) <= np.median(hits + streaks - 1)
+    steady = long_records and not find_rival(attempts, wary=True)
     pooled = []
     for k, own, adjusted in zip(DEPTHS, raw.T, (raw - tests.bias).T, strict=True):
         has = ~np.isnan(own)
@@ -47,7 +48,7 @@ def measure_hot_hand(tallies: StreakTallies, *, seed: int = 2011) -> Tables:
             row |= {"raw": own[has].mean(), "adjusted": adjusted[has].mean()}
         if rival == LEVEL_FOLLOWS:
             row["reason"] = rival
-        elif long_records and not rival and has.sum() >= _MANY_PLAYERS and np.ptp(adjusted[has]):
+        elif steady and has.sum() >= _MANY_PLAYERS and np.ptp(adjusted[has]):
             row |= _mean_of_players(adjusted[has])
         else:
             row |= _panel(attempts, k)

@@ -13,6 +13,7 @@ from runfit.arrays import Bools, Floats, Ints, stream
 from runfit.inference.compositions import Blocks
 from runfit.results import Tables
 from runfit.tallies.streaks import StreakTallies
+from runfit.verdicts import CLAIM_LEVEL
 
 MOST_CELLS = 12
 SAMPLES = 1_999
@@ -66,9 +67,12 @@ def check_geometric(tallies: StreakTallies, *, seed: int = 2011) -> Tables:
             beyond = ((gaps @ whiten) ** 2).sum(axis=1) >= statistic * (1 - 1e-9) - 1e-9
             p_value, method = (1 + beyond.sum()) / (1 + SAMPLES), "shuffles"
         p_value, method = _allow_for_limits(tallies, p_value, method)
-        test |= {"statistic": statistic, "degrees_of_freedom": varies.sum(), "method": method}
-        test |= {"p_value": p_value, "p_adjusted": min(TESTS * p_value, 1)}
-        test["samples"] = SAMPLES if method == "shuffles" else None
+        # Drift that is too faint to be sure of can still tip this test.
+        test["reason"] = rival_in(tallies, wary=True) if TESTS * p_value <= CLAIM_LEVEL else None
+        if not test["reason"]:
+            test |= {"statistic": statistic, "degrees_of_freedom": varies.sum(), "method": method}
+            test |= {"p_value": p_value, "p_adjusted": min(TESTS * p_value, 1)}
+            test["samples"] = SAMPLES if method == "shuffles" else None
     return {
         "streak_lengths": STREAK_LENGTHS.from_frames([lengths]),
         "geometric_test": GEOMETRIC_TEST.from_rows([list(map(test.get, GEOMETRIC_TEST.columns))]),

@@ -16,9 +16,10 @@ from runfit.tallies.streaks import StreakTallies
 
 _STRETCH = 25  # attempts, within which a slow change is taken to be nil
 LEVEL_FOLLOWS = "each result decides which level comes next, so streaks mirror the levels"
+_CHANGES = "the chance of success changes in the course of play, as with warming up or practice"
 
 _MOST_ATTEMPTS = 1_000_000  # enough to measure a hot hand to a quarter of a point
-_RIVAL_LEVEL = 0.002  # for each of the seven tests
+_RIVAL_LEVEL, _WARY_LEVEL = 0.002, 0.05  # for each test
 _SLIGHT = 0.005  # drift with this share of the variance passes for a hot hand of half a point
 
 
@@ -61,9 +62,9 @@ def attempts_of(tallies: StreakTallies) -> Attempts:
     return Attempts(numbered(player), numbered(player, session), level.astype(int), made * 1.0)
 
 
-def rival_in(tallies: StreakTallies) -> str | None:
+def rival_in(tallies: StreakTallies, *, wary: bool = False) -> str | None:
     """A list of streaks does not show when or where each attempt was made."""
-    return find_rival(attempts_of(tallies)) if tallies.kind == "attempts" else None
+    return find_rival(attempts_of(tallies), wary=wary) if tallies.kind == "attempts" else None
 
 
 def numbered(*keys: Ints) -> Ints:
@@ -95,11 +96,12 @@ def _level_follows_result(attempts: Attempts) -> bool:
         return False
     made = demeaned(attempts.made[goes_on], level)
     moves = (demeaned(each, level) for each in (step, step != 0))
-    return any(_exceeds((made @ x).item() ** 2, made.var() * (x @ x).item()) for x in moves)
+    p_values = (_p_value((made @ x).item() ** 2, made.var() * (x @ x).item()) for x in moves)
+    return min(p_values) < _RIVAL_LEVEL
 
 
-def find_rival(attempts: Attempts) -> str | None:
-    """Why a session's attempts cannot be treated as alike, if they cannot."""
+def find_rival(attempts: Attempts, *, wary: bool = False) -> str | None:
+    """Why a session's attempts cannot be treated as alike. A hint of drift stops the `wary`."""
     if _level_follows_result(attempts):
         return LEVEL_FOLLOWS
     residual = demeaned(attempts.made, attempts.session)
@@ -108,39 +110,37 @@ def find_rival(attempts: Attempts) -> str | None:
     if not variance.any():
         return None
 
-    def differs(cell: Ints, inflation: float = 1, least: float = 0) -> bool:
-        """Cochran's Q, for cells of any size."""
+    def between(cell: Ints, least: float = 0) -> float:
+        """The p-value of Cochran's Q, for cells of any size."""
         scale = np.bincount(cell, variance)
         weight = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0)
         pair = np.unique(attempts.session * len(scale) + cell, return_inverse=True)[1]
         free = 1 - np.bincount(pair)[pair] / size[attempts.session]
         statistic = float(np.bincount(cell, residual) ** 2 @ weight)
-        return _exceeds(statistic, inflation, (variance * free) @ weight[cell], least)
+        return _p_value(statistic, inflation, (variance * free) @ weight[cell], least)
 
     # A true hot hand makes every sum over neighbours vary more, as in a first-order chain.
     carry = residual[1:] @ (residual[:-1] * (attempts.position[1:] > 0)) / variance.sum()
     carry = np.clip(carry + np.mean(size > 1) / size.mean(), 0, 0.9)
     inflation = (1 + carry) / (1 - carry)
-    if differs(attempts.level, inflation):
+    if between(attempts.level) < _RIVAL_LEVEL:
         return "levels of unequal difficulty are mixed within sessions"
 
     time = demeaned(attempts.position, attempts.session)
     trend, spread = (np.bincount(attempts.player, x) for x in (time * residual, time**2 * variance))
     own, least = trend[spread > 0] ** 2 / spread[spread > 0], _SLIGHT * len(residual)
-    if (
-        _exceeds(trend.sum() ** 2, inflation * spread.sum())
-        or differs(attempts.phase, inflation)
-        or _exceeds(own.sum(), inflation, len(own), least)
-        or chdtrc(1, own.max() / inflation) * len(own) < _RIVAL_LEVEL
-        or differs(attempts.stretch, inflation, least)
-    ):
-        return "the chance of success changes in the course of play, as with warming up or practice"
-    return None
+    p_value = min(
+        between(attempts.phase),
+        _p_value(trend.sum() ** 2, inflation * spread.sum()),
+        _p_value(own.sum(), inflation, len(own), least),
+        _p_value(own.max(), inflation) * len(own),
+    )
+    drifts = between(attempts.stretch, least) < (_WARY_LEVEL if wary else _RIVAL_LEVEL)
+    return _CHANGES if drifts or p_value < _RIVAL_LEVEL else None
 
 
-def _exceeds(statistic: float, scale: float, freedom: float = 1, least: float = 0) -> bool:
-    """Whether a scaled chi-square is too large for chance, and at least `least` above its mean."""
-    if min(scale, freedom) < 1e-9:
-        return False
-    chi_square = statistic / scale
-    return chi_square - freedom > least and chdtrc(max(freedom, 1), chi_square) < _RIVAL_LEVEL
+def _p_value(statistic: float, scale: float, freedom: float = 1, least: float = 0) -> float:
+    """Of a scaled chi-square; 1 unless it is at least `least` above its mean."""
+    if min(scale, freedom) < 1e-9 or statistic / scale - freedom <= least:
+        return 1.0
+    return float(chdtrc(max(freedom, 1), statistic / scale))
