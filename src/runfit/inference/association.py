@@ -3,39 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc, ndtr
+from scipy.special import chdtrc, kl_div
 
 from runfit.arrays import Floats, Ints
-from runfit.inference.differences import Splits, bundle_players, jackknife_z, modelled_z
+from runfit.inference.panel import DesignEffects, student_p_value
 
 # With this many runs expected in every cell, Pearson's statistic follows its limit.
 _DENSE_COUNT = 10
 _FEWEST_RUNS = 5
 _MOST_PERMUTED_CAUSES = 20
 _MOST_PERMUTED_CELLS = 400
-_MOST_TESTED_CELLS = 10_000
-
-
-@dataclass(frozen=True)
-class Cells:
-    """Runs counted by player, group and category. The runs of a sole player are independent."""
-
-    player: Ints
-    group: Ints
-    category: Ints
-    count: Ints
-    shape: tuple[int, int]  # groups, categories
-
-    def table(self) -> Ints:
-        cell = self.group * self.shape[1] + self.category
-        counts = np.bincount(cell, self.count, self.shape[0] * self.shape[1])
-        return counts.astype(np.int64).reshape(self.shape)
-
-    def one_run_each(self, rng: np.random.Generator) -> "Cells":
-        """One random run per player, of cells that are single runs."""
-        order = rng.permutation(len(self.player))
-        at = order[np.unique(self.player[order], return_index=True)[1]]
-        return Cells(self.player[at], self.group[at], self.category[at], self.count[at], self.shape)
 
 
 @dataclass(frozen=True)
@@ -96,36 +73,22 @@ def _permuted_statistics(counts: Ints, samples: int, rng: np.random.Generator) -
     return statistics
 
 
-def cell_p_values(runs: Cells, correlation: Floats, categories: int) -> Floats:
-    """Two-sided p-values of each group's share against the others', for the first `categories`.
+def share_p_values(counts: Ints, runs: Ints, design: DesignEffects) -> Floats:
+    """Two-sided, for each group's share against the others'; NaN where a margin is too small.
 
-    `correlation` is that between two runs of a player, per category. A cell is NaN where its
-    margins are too small to test.
+    `counts` is groups × categories, of each group's `runs`. The likelihood-ratio test with Yates's
+    correction is close to Fisher's exact test. Rao and Scott's (1981) divides its counts by their
+    design effects.
     """
-    rows, columns = _testable(runs.table(), categories)
-    p_values = np.full((runs.shape[0], categories), np.nan)
-    if not (len(rows) and len(columns)):
-        return p_values
-    # Untested groups and categories go to a last row and column.
-    row, column = np.full(runs.shape[0], len(rows)), np.full(runs.shape[1], len(columns))
-    row[rows], column[columns] = np.arange(len(rows)), np.arange(len(columns))
-    bundle = bundle_players(runs.player)
-    shape = (bundle.max() + 1, len(rows) + 1, len(columns) + 1)
-    cell = np.ravel_multi_index((bundle, row[runs.group], column[runs.category]), shape)
-    cube = np.bincount(cell, runs.count, np.prod(shape)).reshape(shape).astype(float)
-    sizes, totals = cube.sum(axis=2, keepdims=True), cube.sum(axis=1, keepdims=True)
-    splits = Splits(
-        sizes[:, :-1], cube[:, :-1, :-1], totals.sum(axis=2, keepdims=True), totals[..., :-1]
-    )
-    z = np.minimum(*(test(splits, correlation[columns]) for test in (modelled_z, jackknife_z)))
-    p_values[np.ix_(rows, columns)] = 2 * ndtr(-z)
-    return p_values
-
-
-def _testable(counts: Ints, categories: int) -> tuple[Ints, Ints]:
-    def leading(totals: Ints, most: int) -> Ints:
-        order = np.argsort(-totals, kind="stable")
-        return order[np.minimum(totals, counts.sum() - totals)[order] >= _FEWEST_RUNS][:most]
-
-    rows = leading(counts.sum(axis=1), _MOST_TESTED_CELLS)
-    return rows, leading(counts.sum(axis=0)[:categories], _MOST_TESTED_CELLS // max(len(rows), 1))
+    total, n = counts.sum(axis=0), runs[:, None]
+    rest = np.maximum(n.sum() - n, 1)
+    effect = design.of_rest(runs)
+    sizes = np.array([n / design.effect, rest / effect])
+    hits = np.array([counts / design.effect, (total - counts) / effect])
+    expected = sizes * hits.sum(axis=0) / sizes.sum(axis=0)
+    hits -= np.clip(hits - expected, -0.5, 0.5)
+    misses = np.maximum([sizes - hits, sizes - expected], 0)
+    deviance = 2 * (kl_div(hits, expected) + kl_div(*misses)).sum(axis=0)
+    margin = np.minimum(np.minimum(n, rest), np.minimum(total, n.sum() - total))
+    testable = (margin >= _FEWEST_RUNS) & ~design.one_player[:, None]
+    return np.where(testable, student_p_value(np.sqrt(deviance.clip(0)), design.freedom), np.nan)

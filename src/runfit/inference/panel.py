@@ -9,7 +9,6 @@ from scipy.special import stdtr, stdtrit
 from runfit.arrays import Z_95, Bools, Floats, Ints
 from runfit.inference.covariance import variance_of_means
 
-
 # A group's own variance by player is relied on from this many degrees of freedom, the standard of
 # the US National Center for Health Statistics (Parker and others, 2017).
 _ENOUGH_FREEDOM = 8
@@ -24,10 +23,17 @@ class DesignEffects:
     shared: Floats  # per statistic: the covariance of two groups, over that variance for all runs
     one_player: Bools  # per group: whether one of several players made all its runs
 
+    def of_rest(self, runs: Floats | Ints) -> Floats:
+        """The design effect of the runs outside each group, given the runs inside."""
+        weighted, rest = runs[:, None] * self.effect, (runs.sum() - runs)[:, None]
+        others = (weighted.sum(axis=0) - weighted) / np.maximum(rest, 1)
+        return np.maximum(others + self.shared * rest / runs.sum(), 1)
+
 
 def student_p_value(z: Floats, freedom: Floats) -> Floats:
     """Two-sided, for a deviate whose error was widened so that 1.96 marks Student's 95% point."""
-    return 2 * stdtr(freedom, -np.abs(z) * stdtrit(freedom, 0.975) / Z_95)
+    kinds, kind = np.unique(freedom, return_inverse=True)  # the quantile is slow
+    return 2 * stdtr(freedom, -np.abs(z) * stdtrit(kinds, 0.975)[kind] / Z_95)
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,7 @@ def share_design(
 ) -> DesignEffects:
     """Of each category's share in each group. Both are numbered from 0, for the panel's runs.
 
-    Past the most common categories, the others take their mean design effect.
+    Past the most common categories, the others take their median design effect.
     """
     counts = np.bincount(category, minlength=categories)[:categories]
     measured = np.argsort(-counts, kind="stable")[:_MOST_MEASURED]
@@ -79,7 +79,7 @@ def share_design(
     design = panel.design_by_group((measured[:, None] == category).T.astype(float), group, groups)
 
     def extended(known: Floats) -> Floats:
-        every = np.repeat(known.mean(axis=-1, keepdims=True), categories, axis=-1)
+        every = np.repeat(np.median(known, axis=-1, keepdims=True), categories, axis=-1)
         every[..., measured] = known
         return every
 

@@ -1,126 +1,95 @@
 """What ends runs, and how often they are won."""
 
-import math
-from typing import Any
+from collections.abc import Iterator
 
 import polars as pl
 
-from runfit.formatting import counted, interval, listed, p_value, percent, quoted
+from runfit.analyses.causes.views import LEADING, among, cause_shares, group_shares, win_rates
+from runfit.formatting import P_VALUE, PERCENT, counted, listed, quoted
 from runfit.labels import ALL, MISSING
-from runfit.report.parts import INTERVAL, Listing, Section
+from runfit.report.parts import Listing, Question, Section
 from runfit.results import Results
-from runfit.verdicts import CLAIM_LEVEL
 
-_FEWEST_DEATHS = 5
-_SHARE = {"Share": "estimate", **INTERVAL}
+_SHARE, _RATE = "Recorded share (range)", "Recorded win rate (range)"
+_FORMS = {_SHARE: PERCENT, _RATE: PERCENT, "In other groups": PERCENT}
 _METHOD = (
-    "Shares are exact Dirichlet posteriors with a prior of one run spread over all causes, and "
-    "describe the runs as recorded. Groups are compared by a permutation test of Pearson's "
-    "statistic, and share by share against the other groups, allowing for the number of "
-    "comparisons. Where players repeat, intervals are widened, the permutation test takes one run "
-    "per player, and a difference must hold when any player is left out."
+    "The range of a share is that of its Dirichlet posterior, with a prior of one run spread over "
+    "all causes, widened where players repeat. Groups are compared by Pearson's test on one run "
+    "per player, and share by share against the other groups with Rao and Scott's correction."
 )
 
 
-def section(results: Results) -> Section | None:
-    if "causes" not in results.tables:
-        return None
-    causes, wins = results.tables["causes"], results.tables["wins"]
-    if causes.is_empty() and wins.is_empty():
-        return None
-    findings, paragraphs, listings = [], [], []
-    if causes.height:
-        among = "runs that were not won" if wins.height else "runs"
-        claim, tests = _compare(results, "cause_tests", "causes_by_group", "The mix of causes")
-        findings.append(f"{_top_killer(causes, among)} {claim}".strip())
-        paragraphs += [_scope(causes, among), tests]
-        rows = causes.select(Cause="cause", Runs="n", **_SHARE)
-        listings.append(Listing("Causes", "causes", rows, tuple(_SHARE)))
+def sections(results: Results) -> Iterator[Section]:
+    wins, tests = results.tables["wins"], results.tables["cause_tests"]
     if wins.height:
-        claim, tests = _compare(results, "win_tests", "wins", "The win rate")
-        overall = wins.row(by_predicate=pl.col("grouping") == ALL, named=True)
-        findings.append(f"The win rate is {_share(overall)}. {claim}".strip())
-        paragraphs.append(f"Win rates are among all runs, quits included. {tests}".strip())
-        rates = {"Win rate": "estimate", **INTERVAL}
-        rows = wins.sort("n", descending=True, maintain_order=True).select(
-            By=pl.col("grouping").replace({**results.labels, ALL: None}),
-            Group="group",
-            Runs="n",
-            **rates,
+        yield Section(
+            id="wins",
+            title="How often runs are won",
+            question=Question.HOW_FAR,
+            paragraphs=["Win rates are among all runs, quits included."],
+            listings=[
+                _wins(results, name) for name in wins["grouping"].unique(maintain_order=True)
+            ],
         )
-        listings.append(Listing("Win rates", "wins", rows, tuple(rates)))
-    paragraphs = [text for text in paragraphs if text]
-    return Section("causes", "What ends runs", findings, paragraphs, listings, _METHOD)
-
-
-def differing(tests: pl.DataFrame, cells: pl.DataFrame) -> tuple[list[str], pl.DataFrame]:
-    """The groupings that differ at the claim level, and the single shares that do."""
-    # Each grouping has two chances: as a whole, and share by share.
-    level = CLAIM_LEVEL / (2 * max(tests.height, 1))
-    clear = cells.filter(pl.col("p_holm") <= level)
-    found = (pl.col("p_value") <= level) | pl.col("grouping").is_in(clear["grouping"].implode())
-    return tests.filter(found)["grouping"].to_list(), clear
-
-
-def _share(row: dict[str, Any]) -> str:
-    return f"{percent(row['estimate'])} ({interval(row['lower'], row['upper'], percent)})"
-
-
-def _top_killer(causes: pl.DataFrame, among: str) -> str:
-    killers = causes.filter(~pl.col("censored"), pl.col("cause") != MISSING).head(2).to_dicts()
-    if not killers or killers[0]["n"] < _FEWEST_DEATHS:
-        return "Too few deaths share a recorded cause to tell what kills most."
-    top = killers[0]
-    text = f"The top killer is {quoted(top['cause'])}, which ends {_share(top)} of {among}"
-    for rival in killers[1:]:
-        margin = math.hypot(top["estimate"] - top["lower"], rival["upper"] - rival["estimate"])
-        if top["estimate"] - rival["estimate"] < margin:
-            runner_up = f"{quoted(rival['cause'])} ({percent(rival['estimate'])})"
-            text += f", though its lead over {runner_up} may be chance"
-    return text + "."
-
-
-def _scope(causes: pl.DataFrame, among: str) -> str:
-    sentences = [f"Shares are among the {causes['n'].sum():,} {among}, as recorded."]
-    if quits := causes.filter("censored")["cause"].head(4).to_list():
-        names = listed([quoted(cause) for cause in quits])
-        sentences.append(f"Endings that leave the player alive ({names}) are listed too.")
-    if unknown := int(causes.filter(pl.col("cause") == MISSING)["n"].sum()):
-        sentences.append(f"The cause is missing for {counted(unknown, 'run')}.")
-    return " ".join(sentences)
-
-
-def _compare(results: Results, tests_name: str, cells_name: str, subject: str) -> tuple[str, str]:
-    """A claim for the findings, if there is one, and a sentence on each grouping."""
-    tests = results.tables[tests_name]
-    groupings, clear = differing(tests, results.tables[cells_name])
-    sentences, unclear = [], []
-    for test in tests.filter(pl.col("status") == "ok").iter_rows(named=True):
-        label = results.label(test["grouping"])
-        if test["grouping"] in groupings:
-            sentences.append(f"{subject} differs by {label}.")
-        else:
-            runs = counted(test["runs"], "independent run")
-            unclear.append(f"{label} ({p_value(test['p_value'])}, from {runs})")
-    if unclear:
-        sentences.append(
-            f"{subject} shows no clear difference by {' or by '.join(unclear)}. A clear one needs "
-            f"p of {CLAIM_LEVEL / 2 / tests.height:.2g} or less."
+    if (causes := cause_shares(results)).height:
+        rows = causes.select(Cause="cause", Runs="n", **{_SHARE: "share"})
+        listings = [Listing("Causes", "cause-shares", rows, _FORMS)]
+        yield Section(
+            id="causes",
+            title="What ends runs",
+            question=Question.WHAT_ENDS,
+            paragraphs=[_scope(results, causes)],
+            listings=listings + [_by_group(results, name) for name in tests["grouping"]],
+            method=_METHOD,
         )
-    if not groupings:
-        return "", " ".join(sentences)
-    claim = f"{subject} differs by {listed([results.label(name) for name in groupings])}"
-    if clear.is_empty():
-        return f"{claim} ({p_value(min(tests['p_value'].drop_nulls()))}).", " ".join(sentences)
-    gap = pl.col("estimate") - pl.col("elsewhere")
-    widest = clear.sort(gap > 0, gap.abs(), maintain_order=True).row(-1, named=True)
-    what = f"{quoted(widest['cause'])} accounts for" if "cause" in widest else "it is"
-    return (
-        f"{claim}: for {quoted(widest['group'])}, {what} {_share(widest)}, against "
-        f"{percent(widest['elsewhere'])} elsewhere.",
-        " ".join(sentences),
+    if (tests := tests.drop_nulls("p_value")).height:
+        rows = tests.select(
+            pl.col("grouping").replace(results.labels).alias("By"),
+            pl.col("runs").alias("Independent runs"),
+            pl.col("p_value").alias("p"),
+            pl.col("p_adjusted").alias("Adjusted p"),
+        )
+        forms = {"p": P_VALUE, "Adjusted p": P_VALUE}
+        yield Section(
+            id="cause-tests",
+            title="Tests of the mix of causes",
+            question=Question.STATISTICS,
+            paragraphs=["A single share can differ clearly where these tests of all do not."],
+            listings=[Listing("Pearson's tests", "cause-tests", rows, forms)],
+        )
+
+
+def _scope(results: Results, causes: pl.DataFrame) -> str:
+    text = f"Shares are among the {causes['n'].sum():,} {among(results)}."
+    if quits := [quoted(cause) for cause in causes.filter("censored")["cause"].head(4)]:
+        text += f" They include runs that were cut short, such as by {listed(quits)}."
+    if unknown := int(causes.filter(cause=MISSING)["n"].sum()):
+        text += f" The cause is missing for {counted(unknown, 'run')}."
+    return text
+
+
+def _wins(results: Results, grouping: str) -> Listing:
+    rows = win_rates(results, grouping).select(
+        Group="group", Runs="n", Won="won", **{_RATE: "share"}
     )
+    if grouping == ALL:
+        return Listing("All runs", "win-rate", rows.drop("Group"), _FORMS)
+    return Listing(f"Wins by {results.label(grouping)}", f"win-rate-{grouping}", rows, _FORMS)
 
 
-def sections(results: Results) -> list[Section]:
-    return [found] if (found := section(results)) else []
+def _by_group(results: Results, grouping: str) -> Listing:
+    """Each group's leading causes, after any share that a finding quotes."""
+    found = results.tables["findings"].filter(topic="causes", subject=f"mix by {grouping}")
+    is_quoted = pl.col("estimate").is_in(found["estimate"].implode())
+    is_quoted &= pl.col("p_adjusted").is_in(found["p_value"].implode()).fill_null(False)
+    cells = group_shares(results, grouping)
+    cells = cells.filter((pl.col("place") < LEADING) & (pl.col("n") > 0) | is_quoted)
+    rows = cells.sort(~is_quoted, maintain_order=True).select(
+        Group="group",
+        Cause="cause",
+        Runs="n",
+        Of="runs",
+        **{_SHARE: "share", "In other groups": "elsewhere"},
+    )
+    title = f"Leading causes by {results.label(grouping)}"
+    return Listing(title, f"cause-shares-{grouping}", rows, _FORMS)

@@ -1,49 +1,24 @@
 """What ends runs, how often runs are won, and whether either differs between groups."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import polars as pl
 
-from runfit.analyses.frames import INTERVAL, codes, stack
-from runfit.arrays import Floats, Ints, stream
-from runfit.inference.association import Cells, cell_p_values, independence_test
+from runfit.analyses.causes import CAUSE_TESTS, CAUSES, CAUSES_BY_GROUP, WIN_TESTS, WINS
+from runfit.analyses.frames import codes
+from runfit.arrays import Ints, stream
+from runfit.inference.association import independence_test, share_p_values
 from runfit.inference.multiplicity import holm
-from runfit.inference.shares import (
-    beta_shares,
-    expected_design_effects,
-    implied_correlation,
-    share_design_effects,
-)
+from runfit.inference.shares import beta_shares, share_design
 from runfit.labels import ALL
 from runfit.results import Tables
 from runfit.tallies.scores import ScoreTallies, label_column, panel_of
+from runfit.verdicts import Status
 
-# A grouping with very many groups lists only the leading causes.
-_MOST_ROWS = 30_000
+_MOST_ROWS = 30_000  # a grouping with very many groups lists only the leading causes
 _ALWAYS_LISTED = 6  # causes that have a row even in a group where they never occur
-
-_GROUP = {"grouping": str, "group": str}
-_CONTRAST = dict.fromkeys(("elsewhere", "p_value", "p_holm"), float)
-_TEST = pl.Schema(
-    {
-        "grouping": str,
-        "runs": int,
-        "statistic": float,
-        "p_value": float,
-        "samples": int,
-        "status": str,
-    }
-)
-_SCHEMAS = {
-    "causes": pl.Schema({"cause": str, "n": int, **INTERVAL, "censored": bool}),
-    "causes_by_group": pl.Schema(
-        {**_GROUP, "cause": str, "n": int, "runs": int, **INTERVAL, **_CONTRAST}
-    ),
-    "cause_tests": _TEST,
-    "wins": pl.Schema({**_GROUP, "n": int, "won": int, **INTERVAL, **_CONTRAST}),
-    "win_tests": _TEST,
-}
+_NO_TEST = Status.NOTHING_TO_COMPARE
 
 
 def estimate_causes(tallies: ScoreTallies, *, seed: int = 2011) -> Tables:
@@ -52,13 +27,10 @@ def estimate_causes(tallies: ScoreTallies, *, seed: int = 2011) -> Tables:
     Cause shares are among the runs that were not won, quits included. Win rates are among all runs.
     """
     groupings = [name for name in tallies.groupings if name != tallies.cause]
-    parts = _causes(tallies, groupings, seed) | _wins(tallies, groupings, seed)
-    return {name: stack(schema, parts.get(name, [])) for name, schema in _SCHEMAS.items()}
+    return _causes(tallies, groupings, seed) | _wins(tallies, groupings, seed)
 
 
-def _causes(
-    tallies: ScoreTallies, groupings: list[str], seed: int
-) -> dict[str, list[pl.DataFrame]]:
+def _causes(tallies: ScoreTallies, groupings: list[str], seed: int) -> Tables:
     lost = pl.col("n") - pl.col("won")
     causes = (
         tallies.moments.filter(pl.col("grouping").eq_missing(tallies.cause), lost > 0)
@@ -66,115 +38,116 @@ def _causes(
         .sort("n", "cause", descending=[True, False])
     )
     if tallies.cause is None or causes.is_empty():
-        return {}
-    sample = tallies.sample.filter(~pl.col("won"))
-    outcomes = _Outcomes(
-        sample, codes(sample[label_column(tallies.cause)], causes["cause"]), causes.height
-    )
-    counts = causes["n"].to_numpy()
-    shares = beta_shares(counts, counts.sum(), causes.height, outcomes.effect)
+        return {each.name: each.from_frames([]) for each in (CAUSES, CAUSES_BY_GROUP, CAUSE_TESTS)}
+    cause = pl.when(~pl.col("won")).then(label_column(tallies.cause))
+    outcomes = _Outcomes.of(tallies, cause, causes["cause"], seed)
+    overall = outcomes.compare(ALL, causes.select(group=pl.lit(ALL), outcome="cause", count="n"))[0]
     by_group, tests = [], []
+    # Each grouping has two chances to differ: as a whole, and share by share.
+    chances = 2 * len(groupings)
     for grouping in groupings:
-        crossed = tallies.crossed.filter(pl.col("grouping") == grouping).select(
-            "group", "cause", count=pl.col("runs") - pl.col("won")
+        crossed = tallies.crossed.filter(pl.col("runs") > pl.col("won"), grouping=grouping)
+        crossed = crossed.select("group", outcome="cause", count=pl.col("runs") - pl.col("won"))
+        rows, test = outcomes.compare(grouping, crossed)
+        leading = pl.col("outcome").is_in(causes["cause"].head(_ALWAYS_LISTED).implode())
+        rows = rows.filter((pl.col("n") > 0) | leading | (pl.col("p_holm") < 1))
+        adjusted = (chances * pl.col("p_holm")).clip(upper_bound=1)
+        by_group.append(rows.with_columns(cause="outcome", p_adjusted=adjusted))
+        tests.append(
+            test.with_columns(p_adjusted=(chances * pl.col("p_value")).clip(upper_bound=1))
         )
-        crossed = crossed.filter(pl.col("count") > 0)
-        crossed = crossed.with_columns(category=codes(crossed["cause"], causes["cause"]))
-        listed = min(causes.height, _MOST_ROWS // crossed["group"].n_unique())
-        rows, test = outcomes.compare(grouping, crossed, listed, len(groupings), seed)
-        shown = (pl.col("n") > 0) | (pl.col("category") < _ALWAYS_LISTED)
-        rows = rows.filter(shown | pl.col("p_holm").lt(1))
-        by_group.append(rows.with_columns(cause=causes["cause"].gather(rows["category"])))
-        tests.append(test)
     return {
-        "causes": [causes.with_columns(**asdict(shares))],
-        "causes_by_group": by_group,
-        "cause_tests": tests,
+        "causes": CAUSES.from_frames([causes.hstack(overall["estimate", "lower", "upper"])]),
+        "causes_by_group": CAUSES_BY_GROUP.from_frames(by_group),
+        "cause_tests": CAUSE_TESTS.from_frames(tests),
     }
 
 
-def _wins(tallies: ScoreTallies, groupings: list[str], seed: int) -> dict[str, list[pl.DataFrame]]:
-    if not tallies.moments["won"].sum():
-        return {}
-    outcomes = _Outcomes(tallies.sample, 1 - tallies.sample["won"].to_numpy().astype(np.int64), 2)
+def _wins(tallies: ScoreTallies, groupings: list[str], seed: int) -> Tables:
     rates, tests = [], []
-    for grouping in [ALL, *groupings]:
-        moments = tallies.moments_of(grouping)
-        crossed = pl.concat(
-            moments.select("group", count=count, category=pl.lit(category, pl.Int64))
-            for category, count in enumerate([pl.col("won"), pl.col("n") - pl.col("won")])
-        )
-        rows, test = outcomes.compare(grouping, crossed, 1, len(groupings), seed)
-        rates.append(rows.rename({"n": "won", "runs": "n"}))
-        tests.append(test)
-    return {"wins": rates, "win_tests": tests[1:]}
+    if tallies.moments["won"].sum():
+        outcome = pl.when("won").then(pl.lit("won")).otherwise(pl.lit("lost"))
+        outcomes = _Outcomes.of(tallies, outcome, pl.Series(["won", "lost"]), seed)
+        for grouping in [ALL, *groupings]:
+            counts = tallies.moments_of(grouping).with_columns(lost=pl.col("n") - pl.col("won"))
+            crossed = counts.unpivot(
+                ["won", "lost"], index="group", variable_name="outcome", value_name="count"
+            )
+            rows, test = outcomes.compare(grouping, crossed, most=1)
+            rates.append(rows.rename({"n": "won", "runs": "n"}))
+            tests.append(test)
+    return {"wins": WINS.from_frames(rates), "win_tests": WIN_TESTS.from_frames(tests[1:])}
 
 
+@dataclass(frozen=True)
 class _Outcomes:
-    """The sampled runs, each in one of several categories, and how alike a player's are."""
+    """Runs that each have one of several outcomes, for the allowance for repeat players."""
 
-    def __init__(self, sample: pl.DataFrame, category: Ints, categories: int) -> None:
-        self.sample, self.category, self.categories = sample, category, categories
-        self.panel = panel_of(sample)
-        self.repeats = self.panel.has_repeats
-        self.effect, self.correlation = np.ones(categories), np.zeros(categories)
-        if self.repeats:
-            self.effect = share_design_effects(self.panel, category, categories)[0]
-            self.correlation = implied_correlation(self.panel, self.effect)
+    labels: pl.Series  # the outcomes, most important first
+    sample: pl.DataFrame
+    one_each: pl.DataFrame | None  # a run per player, where players repeat
+    permutations: int
+    seed: int
+
+    @classmethod
+    def of(
+        cls, tallies: ScoreTallies, outcome: pl.Expr, labels: pl.Series, seed: int
+    ) -> "_Outcomes":
+        def known(runs: pl.DataFrame) -> pl.DataFrame:
+            whole = pl.lit(ALL).alias(label_column(ALL))
+            return runs.with_columns(whole, outcome=outcome).drop_nulls("outcome")
+
+        sample = known(tallies.sample)
+        one_each = known(tallies.one_run_per_player()) if panel_of(sample).has_repeats else None
+        # The smallest p-value has to survive the allowance for the other groupings.
+        return cls(labels, sample, one_each, 1000 * max(len(tallies.groupings), 2) - 1, seed)
 
     def compare(
-        self, grouping: str, crossed: pl.DataFrame, listed: int, groupings: int, seed: int
+        self, grouping: str, crossed: pl.DataFrame, most: int | None = None
     ) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """A row per group for each of the first `listed` categories, and the test of them all.
+        """A row per group for each of the `most` leading outcomes, and the test of them all.
 
-        `crossed` counts every run, by group and category.
+        `crossed` has the `count` of every run by `group` and `outcome`.
         """
-        groups = crossed["group"].unique().sort()
-        shape = (len(groups), listed + 1)
-        cells = Cells(
-            np.zeros(crossed.height, dtype=np.int64),
-            codes(crossed["group"], groups),
-            np.minimum(crossed["category"].to_numpy(), listed),
-            crossed["count"].to_numpy(),
-            shape,
-        )
-        table = independent = cells.table()
-        rng = stream(seed, "causes", grouping)
-        correlation = np.append(self.correlation[:listed], 0.0)
-        effect: Floats = np.ones(shape)
-        if self.repeats:
-            group = np.zeros_like(self.category)
-            if grouping != ALL:
-                group = codes(self.sample[label_column(grouping)], groups)
-            category = np.minimum(self.category, listed)
-            cells = Cells(self.panel.player, group, category, np.ones_like(group), shape)
-            independent = cells.one_run_each(rng).table()
-            effect = np.maximum(
-                share_design_effects(self.panel, category, listed + 1, group, len(groups)),
-                expected_design_effects(self.panel, correlation, group, len(groups)),
-            )
+        groups, label = crossed["group"].unique().sort(), label_column(grouping)
+        if most is None:
+            most = None if grouping == ALL else max(_MOST_ROWS // len(groups), 1)
+        listed = self.labels[:most]
 
-        counts, runs = table[:, :listed], table.sum(axis=1, keepdims=True)
-        p_values = cell_p_values(cells, correlation, listed)
+        def counted(group: pl.Series, outcome: pl.Series, count: pl.Series | None = None) -> Ints:
+            """Groups × outcomes, with a last column for those that are not listed."""
+            width = len(listed) + 1
+            cell = codes(group, groups) * width + codes(outcome, listed)
+            return np.bincount(cell, count, len(groups) * width).astype(np.int64).reshape(-1, width)
+
+        table = independent = counted(*crossed["group", "outcome", "count"])
+        if self.one_each is not None:
+            independent = counted(self.one_each[label], self.one_each["outcome"])
+        counts, runs = table[:, :-1], table.sum(axis=1)
+        design = share_design(
+            panel_of(self.sample),
+            *(codes(self.sample["outcome"], listed), len(listed)),
+            *(codes(self.sample[label], groups), len(groups)),
+        )
+        p_values = share_p_values(counts, runs, design)
         adjusted, tested = p_values.copy(), np.isfinite(p_values)
         adjusted[tested] = holm(p_values[tested])
         others = np.where(runs < runs.sum(), runs.sum() - runs, np.nan)
-        shares = beta_shares(counts, runs, self.categories, effect[:, :listed])
         columns = {
             "n": counts,
-            "runs": np.broadcast_to(runs, counts.shape),
-            "category": np.indices(counts.shape)[1],
-            **asdict(shares),
-            "elsewhere": (counts.sum(axis=0) - counts) / others,
+            "runs": runs.repeat(len(listed)),
+            **asdict(beta_shares(counts, runs[:, None], len(self.labels), design.effect)),
+            "elsewhere": (counts.sum(axis=0) - counts) / others[:, None],
             "p_value": p_values,
             "p_holm": adjusted,
         }
+        row, column = np.indices(counts.shape).reshape(2, -1)
         rows = pl.DataFrame({name: x.ravel() for name, x in columns.items()}, nan_to_null=True)
         rows = rows.with_columns(
-            grouping=pl.lit(grouping), group=groups.gather(np.indices(counts.shape)[0].ravel())
+            grouping=pl.lit(grouping), group=groups[row], outcome=listed[column]
         )
-        # The smallest p-value has to survive a correction for the number of groupings.
-        test = independence_test(independent, 1000 * (groupings + 1) - 1, rng)
-        summary = {"grouping": grouping, "runs": int(independent.sum())}
-        summary |= {**asdict(test), "status": "ok"} if test else {"status": "nothing to compare"}
-        return rows, pl.DataFrame([summary], schema=_TEST)
+
+        rng = stream(self.seed, "causes", grouping)
+        test = independence_test(independent, self.permutations, rng)
+        found = (*asdict(test).values(), Status.OK) if test else (None,) * 3 + (_NO_TEST,)
+        return rows, WIN_TESTS.from_rows([(grouping, int(independent.sum()), *found)])

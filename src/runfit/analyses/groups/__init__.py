@@ -8,8 +8,9 @@ _DRAWN = columns(status=Status, effective_draws=int)
 GROUPS = Table(
     "groups",
     "Each group's `mean`, `sd`, `shape` and `rate` under the `pooled` and the `published` model, "
-    "and under the first its `median` and its `p90`, which is not pooled. `status` is `ok`, `unreliable` (a few runs decide the "
-    "figure, and its interval may not hold; sd, shape and rate are marked sooner than the mean), "
+    "and under the first its `median` and its `p90`, which is not pooled. `status` is `ok`, "
+    "`unreliable` (a few runs decide the figure, and its interval may not hold; sd, shape and "
+    "rate are marked sooner than the mean), "
     "`all zero`, `too few runs` or `failed`. An end that the runs do not bound is null. For "
     "`pooled`, `n` leaves out suspect runs and unfinished ones where lower is better, and "
     "`effective_draws` is null. For `published`, `n` leaves out zeros.",
@@ -32,10 +33,11 @@ MEDIAN_CONTRASTS = Table(
 GROUP_RUNS = Table(
     "group_runs",
     "Each group's runs as recorded, without pooling; where lower is better, those that finished. "
-    "`file` and `line` are those of its highest run, if that is among the data set's 200 best.",
+    "`file` and `line` are those of its highest run, if that is among the data set's 200 best. "
+    "The quartiles leave out suspect runs.",
     columns(**GROUP, n=int, zeros=int, censored=int, won=int, mean=float, sd=float, highest=float)
     | columns(mean_without_highest=float, one_run_decides=bool, file=str, line=int)
-    | columns(median=float, p90=float, lowest=float),
+    | columns(p25=float, median=float, p75=float),
 )
 PRIOR_SENSITIVITY = Table(
     "prior_sensitivity",

@@ -34,8 +34,7 @@ def contrast_tables(ranks: Ranks, fit: PooledFit, grouping: str, groupings: int)
     else:
         first, versus = np.arange(len(groups.n)), pl.Series([REST] * len(groups.n))
         other_means = _mean_of_rest(groups, fit.direct_variance)
-        effect = _others(groups.n * design.effect[:, MEDIAN]) / _others(groups.n)
-        other_medians = ranks.median_of_rest(effect + design.shared[MEDIAN])
+        other_medians = ranks.median_of_rest(design.of_rest(groups.n)[:, MEDIAN])
         totals = groups.n * groups.mean
         doubtful = doubtful | (_others(totals * doubtful) > 0.1 * _others(totals))
 

@@ -14,6 +14,8 @@ from runfit.tallies.cells import moments
 from runfit.tallies.scores import ScoreTallies, label_column
 
 QUANTILES = {"median": 0.5, "p90": 0.9}
+# From this many runs, one is expected above the 90th percentile, and the median lies among them.
+ENOUGH_RUNS = 10
 MEAN, CV, MEDIAN, P90 = range(4)  # the columns of `Groups.design`
 
 
@@ -100,7 +102,7 @@ class Groups:
         return self.panel.design_by_group(np.transpose(influence), group, len(self.n))
 
     def sampling_error(self, independent: Floats, statistic: int) -> tuple[Floats, Floats]:
-        """From a statistic's variance in independent runs, its own and the part shared by groups."""
+        """From a statistic's variance in independent runs, its own and the part that is shared."""
         effect = self.design.effect[:, statistic]
         shared = self.design.shared[statistic] * self.n / self.n.sum()
         return independent * effect, independent * np.minimum(shared, effect - 1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import digamma, zeta
 
-from runfit.analyses.groups.direct import CV, MEAN, Groups
+from runfit.analyses.groups.direct import CV, ENOUGH_RUNS, MEAN, Groups
 from runfit.arrays import DEVIATES, Z_95, Bools, Floats
 from runfit.inference.pooling import pool
 
@@ -21,7 +21,7 @@ class Means:
 
 
 def pooled_means(groups: Groups, prior: float) -> Means:
-    """The pooled coefficient of variation (cv) smooths the variances with which means are pooled."""
+    """The pooled coefficient of variation (cv) smooths the variances of the means."""
     scoring = groups.mean > 0
     log_cv, cv_variance = _pooled_log_cv(groups, prior)
     # A mean of gamma scores is gamma. No mean of real scores is known worse than a single run's.
@@ -95,12 +95,14 @@ def beyond_reach(groups: Groups) -> tuple[Bools, Bools]:
     """The groups whose mean, and whose spread, a few runs decide, seen or not yet seen.
 
     A mean's interval needs a finite variance, or else very many runs, and an sd's needs a finite
-    kurtosis. Few groups show their own tail, so it is that of all runs over their group's mean.
+    kurtosis. Few groups show their own tail, so it is that of all runs over their group's median.
     """
-    decided = groups.decided_by_one_run
+    decided, score, group = groups.decided_by_one_run, groups.panel.score, groups.panel_group
+    median = np.where(groups.n >= ENOUGH_RUNS, groups.quantile(0.5), 0)[group]
+    median = median if median.any() else np.ones_like(score)
     # One wild run says nothing about the tails of other groups.
-    kept = ~decided[groups.panel_group] | decided.all()
-    relative = (groups.panel.score / groups.unit[groups.panel_group])[kept]
+    kept = (median > 0) & ~(decided[group] & (score >= groups.highest[group]))
+    relative = score[kept] / median[kept]
     index, error = _tail_index(relative[relative > 0])
     few = np.zeros_like(decided)
     if index > 1 / 2:

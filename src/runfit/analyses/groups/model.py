@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from runfit.analyses.groups.direct import P90, QUANTILES, Groups
+from runfit.analyses.groups.direct import ENOUGH_RUNS, P90, QUANTILES, Groups
 from runfit.analyses.groups.means import beyond_reach, pooled_means
 from runfit.analyses.groups.quantiles import Ranks, pooled_medians, recorded_quantile
 from runfit.arrays import Floats
@@ -13,7 +13,7 @@ from runfit.inference.pooling import PRIOR_SCALE
 from runfit.verdicts import Status
 
 # A figure needs a run on each side of it.
-_FEWEST_RUNS = {"mean": 1, "sd": 2, "shape": 2, "rate": 2, "median": 2, "p90": 10}
+_FEWEST_RUNS = {"mean": 1, "sd": 2, "shape": 2, "rate": 2, "median": 2, "p90": ENOUGH_RUNS}
 # From this many runs, their range holds the middle 80% of all scores with 95% confidence.
 _SHOWS_RANGE = 36
 

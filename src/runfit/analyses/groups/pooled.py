@@ -4,7 +4,7 @@ import polars as pl
 
 from runfit.analyses.groups import GROUP_RUNS
 from runfit.analyses.groups.contrasts import contrast_tables
-from runfit.analyses.groups.direct import QUANTILES, Groups, finished
+from runfit.analyses.groups.direct import Groups, finished
 from runfit.analyses.groups.group_rows import group_rows
 from runfit.analyses.groups.model import PooledFit, fit_model
 from runfit.analyses.groups.quantiles import Ranks
@@ -13,19 +13,21 @@ from runfit.labels import ALL
 from runfit.results import Tables
 from runfit.tallies.scores import ScoreTallies, label_column
 
+_QUARTILES = {"p25": 0.25, "median": 0.5, "p75": 0.75}
+
 
 def fit_pooled(tallies: ScoreTallies, *, grouping: str, seed: int = 2011) -> Tables:
     """The rows of `groups` with model `pooled`, `contrasts`, `median_contrasts` and `group_runs`.
 
     Estimates leave out suspect runs and, where lower is better, runs that did not finish. Other
-    runs count at the score that they reached. Nothing is drawn at random, so `seed` changes nothing.
+    runs count at the score that they reached. Nothing is drawn, so `seed` has no effect.
     """
     ranks, recorded = gather(tallies, without_suspects(tallies), grouping)
     fit = fit_model(ranks, recorded)
     return {
         "groups": pooled_rows(grouping, ranks.groups, fit),
         **contrast_tables(ranks, fit, grouping, max(len(tallies.groupings), 1)),
-        "group_runs": _as_recorded(finished(tallies), grouping, recorded),
+        "group_runs": _as_recorded(finished(tallies), grouping, recorded, ranks.groups),
     }
 
 
@@ -43,7 +45,9 @@ def pooled_rows(grouping: str, groups: Groups, fit: PooledFit) -> pl.DataFrame:
     return group_rows("pooled", each, fit.intervals, fit.status)
 
 
-def _as_recorded(tallies: ScoreTallies, grouping: str, groups: Groups) -> pl.DataFrame:
+def _as_recorded(
+    tallies: ScoreTallies, grouping: str, groups: Groups, screened: Groups
+) -> pl.DataFrame:
     n, mean, highest = pl.col("n"), pl.col("mean"), pl.col("highest")
     label = pl.lit(ALL) if grouping == ALL else pl.col(label_column(grouping))
     places = tallies.extremes.select("file", "line", highest="score", group=label.cast(pl.String))
@@ -52,7 +56,13 @@ def _as_recorded(tallies: ScoreTallies, grouping: str, groups: Groups) -> pl.Dat
         sd=(pl.col("variance") * n / (n - 1)).sqrt(),
         mean_without_highest=(n * mean - highest).clip(0) / (n - 1),
         one_run_decides=groups.decided_by_one_run,
-        **{name: groups.quantile(level) for name, level in QUANTILES.items()},
+    )
+    quartiles = {name: screened.quantile(level) for name, level in _QUARTILES.items()}
+    rows = rows.join(
+        pl.DataFrame({"group": screened.labels, **quartiles}),
+        on="group",
+        how="left",
+        maintain_order="left",
     )
     rows = rows.join(places, on=["group", "highest"], how="left", maintain_order="left")
     return GROUP_RUNS.from_frames([rows])

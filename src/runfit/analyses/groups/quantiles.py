@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import betaincinv, ndtr, ndtri, stdtrit
 
-from runfit.analyses.groups.direct import MEDIAN, Groups
+from runfit.analyses.groups.direct import ENOUGH_RUNS, MEDIAN, Groups
 from runfit.analyses.groups.means import pooled_log_sd
 from runfit.arrays import LEVELS, Z_95, Floats, Ints
 from runfit.inference.pooling import pool
@@ -96,7 +96,7 @@ def pooled_medians(ranks: Ranks, prior: float) -> Floats:
 
     error = np.sqrt(n * groups.design.effect[:, MEDIAN]) / 2  # in ranks
     ends, centre = [], np.zeros(len(n))
-    # A gap in the scores lies on one side, so each end is pooled with the group's error on its side.
+    # A gap in the scores lies on one side, so each end is pooled with the error on its side.
     for side, whole in ((-1, np.floor), (1, np.ceil)):
         far = rank + side * np.ceil(Z_95 * error)
         slope = (ranks.normal_score(far) - ranks.normal_score(rank)) / (far - rank)
@@ -106,4 +106,7 @@ def pooled_medians(ranks: Ranks, prior: float) -> Floats:
         ends.append(ranks.score_at(whole(share * (n.sum() + 1))))
         centre += mean / 2
     pooled = ranks.score_at(np.ceil(ndtr(centre) * n.sum()).clip(1))
-    return np.transpose([pooled.clip(groups.quantile(0), groups.quantile(1)), *ends])
+    lowest, highest = groups.quantile(0), groups.quantile(1)
+    enough = n / groups.design.effect[:, MEDIAN] >= ENOUGH_RUNS
+    cut = np.where(enough, [np.fmax(ends[0], lowest), np.fmin(ends[1], highest)], ends)
+    return np.transpose([pooled.clip(lowest, highest), *cut])

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from runfit.analyses.replications import GAMMA
 from runfit.families.gamma_posterior import (
     QUANTITIES,
     GammaSums,
@@ -12,37 +13,27 @@ from runfit.families.gamma_posterior import (
 from runfit.labels import ALL
 from runfit.results import Tables
 from runfit.tallies.scores import ScoreTallies
-
-_FIGURES = ("estimate", "lower", "upper", "posterior_mean", "maximum_likelihood")
+from runfit.verdicts import Status
 
 
 def fit_gamma(tallies: ScoreTallies) -> Tables:
     """The table `gamma`. As a replication, it takes runs as independent and leaves out zeros."""
     moments = tallies.moments_of(ALL)
     n, zeros = moments.select(pl.col("n") - pl.col("zeros"), "zeros").row(0)
-    figures = np.full((len(QUANTITIES), len(_FIGURES)), np.nan)
-    status = "too few runs"
+    figures = np.full((len(QUANTITIES), 5), np.nan)  # the interval, the mean and the most likely
+    status = Status.TOO_FEW_RUNS
     if n > 1:
         sums = positive_sums(moments)
         posterior = gamma_posterior(sums)
         for row, quantity in zip(figures, QUANTITIES, strict=True):
             ends = posterior.intervals[quantity]
             row[:-1] = ends.estimate, ends.lower, ends.upper, posterior.means[quantity]
-        status = "ok" if sums.gap[0] else "equal scores"
+        status = Status.OK if sums.gap[0] else Status.EQUAL_SCORES
         if sums.gap[0]:
             shape, mean = most_likely_shape(sums.gap)[0], sums.mean[0]
             figures[:, -1] = shape, shape / mean, mean, mean / np.sqrt(shape)
-    figures[np.isinf(figures)] = np.nan
-    table = pl.DataFrame(figures, schema=_FIGURES, orient="row").fill_nan(None)
-    return {
-        "gamma": table.select(
-            pl.Series("quantity", QUANTITIES),
-            pl.all(),
-            n=pl.lit(n, pl.Int64),
-            zeros_left_out=pl.lit(zeros, pl.Int64),
-            status=pl.lit(status),
-        )
-    }
+    rows = zip(QUANTITIES, figures.tolist(), strict=True)
+    return {"gamma": GAMMA.from_rows((name, *row, n, zeros, status) for name, row in rows)}
 
 
 def positive_sums(moments: pl.DataFrame) -> GammaSums:

@@ -11,6 +11,7 @@ from runfit.arrays import stream
 from runfit.families.gamma_posterior import VAGUE
 from runfit.results import Tables
 from runfit.tallies.scores import ScoreTallies
+from runfit.verdicts import Status
 
 _QUANTITIES = ("mean", "sd", "shape", "rate")
 _FINEST_STEP = 1e-5  # relative to the score
@@ -33,7 +34,7 @@ def fit_published(
     n = (moments["n"] - moments["zeros"]).to_numpy()
     used = n > 0
     intervals = {quantity: np.full((len(n), 3), np.nan) for quantity in _QUANTITIES}
-    effective, outcome = np.zeros(len(n)), "too few runs"
+    effective, outcome = np.zeros(len(n)), Status.TOO_FEW_RUNS
     # Single runs say nothing about a shape.
     if n.max() > 1:
         rng = stream(seed, "published", grouping)
@@ -45,7 +46,7 @@ def fit_published(
         for quantity, ends in intervals.items():
             ends[used] = fit.intervals[quantity]
         effective[used] = fit.effective_draws
-        outcome = "ok" if fit.converged else "failed"
-    status = dict.fromkeys(_QUANTITIES, np.where(used, outcome, "all zero"))
+        outcome = Status.OK if fit.converged else Status.FAILED
+    status = dict.fromkeys(_QUANTITIES, np.where(used, outcome, Status.ALL_ZERO))
     groups = moments.with_columns(n=n, effective_draws=effective)
     return {"groups": group_rows("published", groups, intervals, status)}
