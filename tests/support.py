@@ -4,6 +4,8 @@ import html
 import io
 import re
 
+import numpy as np
+
 from benchmarks.calibration.reports import claims, results_of, tally_of
 from runfit.analyses.catalogue import providers
 
@@ -26,6 +28,14 @@ def evidence_of(results):
             shown.append((listing.name, " ".join([listing.title, *listing.rows.columns, *cells])))
     assert len(dict(shown)) == len(shown), [name for name, _ in shown]
     return dict(shown)
+
+
+def patterned_runs():
+    """Score, player, group and won of 600 invented runs, the same that were given to R's survey."""
+    i = np.arange(600)
+    player = (i * i // 7 + i // 3) % 83
+    score = np.round(100 * (1 + player % 7) * (1 + (i * 37 % 101) / 50) + i / 7, 2)
+    return score, player, np.where(player % 3, "b", "a"), (i * 13 + player**2) % 11 < 2 + player % 4
 
 
 def numbers(text):

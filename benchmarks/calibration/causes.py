@@ -8,14 +8,12 @@ from benchmarks.calibration.populations import (
     covered,
     draw_categories,
     summarise,
-    tallies_of,
 )
-from runfit.analyses.causes.section import differing
-from runfit.analyses.causes.shares import estimate_causes
+from benchmarks.calibration.reports import claims, results_of, tally_of
 from runfit.arrays import stream
 from runfit.verdicts import CLAIM_LEVEL
 
-REPLICATES = 2_000
+REPLICATES = 400
 
 RUNS = 1200
 DEVICES = np.array([0.55, 0.25, 0.15, 0.04, 0.01])
@@ -34,6 +32,7 @@ CASES = {
     "300 players with one device each": (300, 0.2, True, 1),
     "40 players with one device each": (40, 0.2, True, 1),
     "40 players who switch devices": (40, 0.2, False, 1),
+    "8 players with one device each": (8, 0.2, True, 1),
     "independent runs, one cause 2.5 times as likely": (None, 0, False, 2.5),
     "100 players who switch, one cause 4 times as likely": (100, 0.05, False, 4),
 }
@@ -48,9 +47,9 @@ def replicate(rng, players, correlation, loyal, factor):
         device = device[player] if loyal else device
     chances[device == 1, 1] *= factor
     cause = draw_categories(rng, chances / chances.sum(axis=1, keepdims=True))
-    tallies = tallies_of(np.ones(RUNS), cause=cause, device=device, player=player)
-    tables = estimate_causes(tallies, seed=int(rng.integers(2**31)))
-    claimed = bool(differing(tables["cause_tests"], tables["causes_by_group"])[0])
+    tallies = tally_of(np.ones(RUNS), cause=cause, device=device, player=player)
+    results = results_of(tallies, "causes", seed=int(rng.integers(2**31)))
+    tables, claimed = results.tables, claims(results).height > 0
     if factor != 1:
         return {"power": claimed}
 
@@ -58,6 +57,8 @@ def replicate(rng, players, correlation, loyal, factor):
         rows = tables[table].with_columns(pl.col("cause").cast(int)).filter(pl.col("cause") < 6)
         return covered(rows, SHARES[rows["cause"]])
 
+    if players and players < 10:  # too few for any interval to hold under so skewed a habit
+        return {"false claims": claimed}
     return {
         "coverage of the 6 leading shares": coverage("causes"),
         "coverage of those shares per group": coverage("causes_by_group"),

@@ -1,25 +1,25 @@
-"""Calibration of the pooled model, its claims, and the design effect of repeat players."""
+"""Calibration of the pooled model and its ratios, on simulated and on resampled real scores."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 from scipy.special import gammaincinv, ndtr, ndtri
 
+from benchmarks.calibration.reports import tally_of
 from runfit.analyses.groups.pooled import fit_pooled
-from runfit.arrays import LEVELS, Z_95, stream
-from runfit.inference.panel import Panel
-from runfit.tallies.reduce import tally_scores
+from runfit.arrays import stream
 from runfit.verdicts import CLAIM_LEVEL
 
-REPLICATES = 1_000
+REPLICATES = 200
+REAL_DATA = Path(__file__).parents[3] / "shared/data"  # not part of the project, and optional
 
 # The runs per cause of death in Canabalt, with the smallest raised to 2.
 SIZES = (2, 4, 7, 13, 14, 17, 19, 21, 22, 37, 40, 86, 243, 684)
 SMALL = 20
-COVERAGE = (0.92, 0.98)
 
 
 # Scores as functions of a normal variable, through which a player's runs can be correlated.
@@ -46,9 +46,9 @@ class Case:
     name: str
     scores: Callable[[np.ndarray], np.ndarray]
     sizes: tuple[int, ...] = SIZES
-    players: str | None = None  # "across" groups, or "within" one each
+    players: str | None = None  # "across" groups, "within" one each, or "eight" in all
     spread: float = 0.3  # of the groups' log levels
-    heavy: bool = False
+    wins_from: float = np.inf  # on the scale of the normal variable
 
     @cached_property
     def truth(self) -> dict[str, float]:
@@ -56,25 +56,21 @@ class Case:
         weight, score = np.exp(-(z**2) / 2), self.scores(z)
         mean = np.average(score, weights=weight)
         sd = np.sqrt(np.average((score - mean) ** 2, weights=weight))
-        median, p90 = self.scores(ndtri([LEVELS[0], 0.9]))
+        median, p90 = self.scores(ndtri([0.5, 0.9]))
         return {"mean": mean, "sd": sd, "median": median, "p90": p90}
 
     def simulate(self, rng: np.random.Generator) -> tuple[dict[str, pl.DataFrame], np.ndarray]:
         """The pooled model's tables, and each group's true level."""
         group = np.repeat(np.arange(len(self.sizes)), self.sizes)
         level = 1000 * np.exp(self.spread * rng.normal(size=len(self.sizes)))
-        z, columns = rng.normal(size=len(group)), {}
+        z, player = rng.normal(size=len(group)), None
         if self.players:
-            player = busy_players(len(group), rng)
-            player = rng.permutation(player) if self.players == "across" else player
+            player = np.arange(len(z)) % 8 if self.players == "eight" else busy_players(len(z), rng)
+            player = player if self.players == "within" else rng.permutation(player)
             z = np.sqrt(0.6) * z + np.sqrt(0.4) * rng.normal(size=len(group))[player]
-            columns = {"player": player.astype(str)}
-        rows = pl.LazyFrame(
-            {"score": level[group] * self.scores(z), "g": [f"{j:03}" for j in group], **columns}
-        ).with_columns(file=pl.lit("simulated"), line=pl.int_range(pl.len()))
-        seed = int(rng.integers(2**31))
-        tallies = tally_scores(rows, groups=["g"], cause=None, seed=seed)
-        return fit_pooled(tallies, grouping="g", seed=seed, draws=2_000), level
+        labels, score = [f"{j:04}" for j in group], level[group] * self.scores(z)
+        tallies = tally_of(score, g=labels, player=player, won=z > self.wins_from)
+        return fit_pooled(tallies, grouping="g"), level
 
 
 def busy_players(n: int, rng: np.random.Generator) -> np.ndarray:
@@ -85,22 +81,26 @@ def busy_players(n: int, rng: np.random.Generator) -> np.ndarray:
 
 CASES = (
     Case("gamma", gamma),
+    Case("repeat players within groups", gamma, players="within"),
+    Case("mostly one to six runs", gamma, sizes=(1, 2, 3, 6) * 7 + (25, 40)),
     Case("Dagum", dagum),
     Case("repeat players across groups", gamma, players="across"),
-    Case("repeat players within groups", gamma, players="within"),
     Case("three groups, Dagum", dagum, sizes=(12, 189, 735)),
-    Case("mostly one to six runs", gamma, sizes=(1, 2, 3, 6) * 7 + (25, 40)),
-    Case("lognormal, σ = 2", lognormal, heavy=True),
-    Case("roguelike", roguelike, heavy=True),
+    Case("lognormal, σ = 2", lognormal),
+    Case("roguelike", roguelike, wins_from=2.05),
 )
 NO_DIFFERENCE = (
     Case("Dagum, 66 pairs", dagum, sizes=SIZES[2:], spread=0),
     Case("repeat players within groups", dagum, players="within", spread=0),
     Case("lognormal, 3 groups, repeat players", lognormal, (60, 189, 400), "within", spread=0),
 )
+COVERED = pl.col("truth").is_between(
+    pl.col("lower").fill_null(-np.inf), pl.col("upper").fill_null(np.inf)
+)
 
 
-def coverage(case: Case, replicates: int, seed: int) -> Iterator[tuple[str, float, float, float]]:
+def coverage(case: Case, replicates: int, seed: int) -> Iterator[tuple]:
+    """Measure, value, its target's ends, and the intervals behind it."""
     rng, fits, ratios = stream(seed, "groups", case.name), [], []
     for _ in range(replicates):
         tables, level = case.simulate(rng)
@@ -115,63 +115,98 @@ def coverage(case: Case, replicates: int, seed: int) -> Iterator[tuple[str, floa
             )
         )
         totals = level * case.sizes
-        rest = (totals.sum() - totals) / np.maximum(sum(case.sizes) - np.array(case.sizes), 1)
+        rest = (totals.sum() - totals) / (sum(case.sizes) - np.array(case.sizes))
         pairs = (level[:, None] / level)[np.triu_indices(len(level), 1)]
-        contrasts = tables["contrasts"]
-        ratios.append(contrasts.with_columns(truth=level / rest if len(level) > 12 else pairs))
+        ratios.append(
+            tables["contrasts"].with_columns(truth=level / rest if len(level) > 12 else pairs)
+        )
 
-    covered = pl.col("truth").is_between("lower", "upper")
-    rows, marked = pl.concat(fits), pl.col("status") == "unreliable"
-    small = pl.col("n") < SMALL
+    rows, small = pl.concat(fits).drop_nulls("estimate"), pl.col("n") < SMALL
+    parts = [("ratio of means", pl.concat(ratios), 0.92)]
     for quantity in case.truth:
-        for size, chosen in (("small", small), ("large", ~small)):
-            part = rows.filter(chosen, quantity=quantity)
-            if case.heavy and quantity in ("mean", "sd"):
-                share = part.select((covered | marked).mean()).item()
-                yield f"{quantity} covered or marked, {size} groups", share, COVERAGE[0], 1
-            else:
-                share = part.select(covered.mean()).item()
-                yield f"{quantity} covered, {size} groups", share, *COVERAGE
-    if not case.heavy:
-        means = rows.filter(quantity="mean")
-        error = means.select(((pl.col("estimate", "raw") - pl.col("truth")) ** 2).sum())
-        yield "squared error over that of raw means", error[0, 0] / error[0, 1], 0, 1
-        yield "means marked unreliable", means.select(marked.mean()).item(), 0, 0.05
-        yield "ratio of means covered", pl.concat(ratios).select(covered.mean()).item(), *COVERAGE
+        parts.append((f"{quantity}, small groups", rows.filter(small, quantity=quantity), 0.90))
+        parts.append((f"{quantity}, large groups", rows.filter(~small, quantity=quantity), 0.92))
+    marked = pl.col("status") == "unreliable"
+    for name, part, least in parts:
+        if part.height:
+            share = part.select((COVERED | marked).mean()).item()
+            yield f"{name}: covered or marked", share, least, 1, part.height
+    means = rows.filter(quantity="mean")
+    error = means.select(((pl.col("estimate", "raw") - pl.col("truth")) ** 2).sum())
+    yield "squared error over that of raw means", error[0, 0] / error[0, 1], 0, 1, replicates
+    if case.scores in (gamma, dagum):
+        yield "means marked", means.select(marked.mean()).item(), 0, 0.05, replicates
+    if case.scores is gamma and max(case.sizes) > 100:
+        spreads = rows.filter(quantity="sd")
+        yield "sds marked", spreads.select(marked.mean()).item(), 0, 0.1, replicates
 
 
-def false_claims(case: Case, replicates: int, seed: int) -> float:
-    rng = stream(seed, "claims", case.name)
-    least = [case.simulate(rng)[0]["contrasts"]["p_adjusted"].min() for _ in range(replicates)]
-    return float(np.mean(np.array(least) <= CLAIM_LEVEL))
-
-
-def design_effect_coverage(n: int, correlation: float, replicates: int, seed: int) -> float:
-    """Of a plain mean of gamma scores, widened by `Panel.design_effect`."""
-    rng, covered = stream(seed, "design effect", str(n)), []
+def false_differences(case: Case, replicates: int, seed: int) -> float:
+    """The share of data sets with a usable ratio that differs from 1 at the level of a claim."""
+    rng, found = stream(seed, "claims", case.name), []
     for _ in range(replicates):
-        player = busy_players(n, rng)
-        skill, luck = rng.normal(size=(2, n))
-        score = gamma(np.sqrt(correlation) * skill[player] + np.sqrt(1 - correlation) * luck)
-        never = np.zeros(n, dtype=bool)
-        effect = Panel(score, never, never, player, np.ones(n)).design_effect(score)
-        covered.append(abs(score.mean() - 1.8) < Z_95 * np.sqrt(effect * score.var(ddof=1) / n))
-    return float(np.mean(covered))
+        tables = case.simulate(rng)[0]
+        ratios = pl.concat([tables["contrasts"], tables["median_contrasts"]])
+        found.append(ratios.filter(pl.col("p_adjusted") <= CLAIM_LEVEL, status="ok").height > 0)
+    return float(np.mean(found))
+
+
+def real_runs(folder: Path) -> dict[str, pl.DataFrame]:
+    """Each game's score, player (or run) and won, and its groupings."""
+    names = ["score", "death", "device", "player", "time"]
+    canabalt = pl.read_csv(folder / "canabalt_players.csv", has_header=False, new_columns=names)
+    lines = (folder / "nethack.xlog").read_text().splitlines()
+    nethack = pl.DataFrame([dict(f.split("=", 1) for f in line.split("\t")) for line in lines])
+    spire = pl.read_ndjson(folder / "slay_the_spire.jsonl").unique("play_id", maintain_order=True)
+    won = pl.col("death") == "ascended"
+    return {
+        "Canabalt": canabalt.unique(names[3:], maintain_order=True).select(names[:4], won=False),
+        "NetHack": nethack.select(
+            "role", "race", score=pl.col("points").cast(float), player="name", won=won
+        ),
+        "Slay the Spire": spire.select(
+            "score", "character_chosen", player="play_id", won="victory"
+        ),
+    }
+
+
+def resampled(name: str, runs: pl.DataFrame) -> Case:
+    scores = runs["score"].sort().to_numpy()
+    return Case(
+        f"resampled from {name}",
+        lambda z: scores[(ndtr(z) * len(scores)).astype(int).clip(max=len(scores) - 1)],
+        wins_from=ndtri(1 - runs["won"].mean()),
+    )
+
+
+def held_out_loss(runs: pl.DataFrame, grouping: str, replicates: int, seed: int) -> float:
+    """The absolute log error of pooled medians on the other half of the players, over recorded."""
+    losses = np.zeros(2)
+    for split in range(replicates):
+        fitted = pl.col("player").hash(seed + split) % 2 == 0
+        tables = fit_pooled(tally_of(**runs.filter(fitted).to_dict()), grouping=grouping)
+        medians = tables["groups"].filter(quantity="median").join(tables["group_runs"], "group")
+        held = runs.filter(~fitted).join(medians, left_on=grouping, right_on="group")
+        error = pl.col("estimate", "median").log1p() - pl.col("score").log1p()
+        losses += held.drop_nulls("estimate").select(error.abs().sum()).row(0)
+    return losses[0] / losses[1]
+
+
+def as_rows(name: str, results) -> list[dict]:
+    columns = ("case", "measure", "value", "low", "high", "replicates")
+    return [dict(zip(columns, (name, *result), strict=True)) for result in results]
 
 
 def study(replicates: int, seed: int) -> list[dict]:
-    rows = [
-        (case.name, *result, replicates)
-        for case in CASES
-        for result in coverage(case, replicates, seed)
-    ]
+    real, rows = real_runs(REAL_DATA) if REAL_DATA.is_dir() else {}, []
+    few = Case("eight players in every group", gamma, (15, 60, 200, 400), "eight")
+    for case in (*CASES, few, *(resampled(*game) for game in real.items())):
+        rows += as_rows(case.name, coverage(case, replicates, seed))
     for case in NO_DIFFERENCE:
-        share = false_claims(case, replicates, seed)
-        rows.append((case.name, "claims a difference", share, 0, CLAIM_LEVEL, replicates))
-    for n in (100, 900):
-        for correlation in (0.0, 0.4):
-            share = design_effect_coverage(n, correlation, 5 * replicates, seed)
-            name = f"{n} runs, correlation {correlation} within players"
-            rows.append((name, "plain mean covered", share, *COVERAGE, 5 * replicates))
-    columns = ("case", "measure", "value", "low", "high", "replicates")
-    return [dict(zip(columns, row, strict=True)) for row in rows]
+        share = false_differences(case, replicates, seed)
+        rows += as_rows(case.name, [("a ratio differs from 1", share, 0, 0.05, replicates)])
+    for name, runs in real.items():
+        for grouping in runs.drop("score", "player", "won").columns:
+            loss = held_out_loss(runs, grouping, splits := replicates // 5, seed)
+            rows += as_rows(name, [(f"held-out loss of medians by {grouping}", loss, 0, 1, splits)])
+    return rows

@@ -1,18 +1,13 @@
-import math
+import pytest
 
 from benchmarks.calibration import groups
+from benchmarks.calibration.populations import misses
 
-REPLICATES = 15
+
+@pytest.mark.parametrize("case", groups.CASES, ids=lambda case: case.name)
+def test_the_quick_study_meets_its_targets(case):
+    assert not misses(groups.as_rows(case.name, groups.coverage(case, 20, seed=2011)))
 
 
-def test_the_quick_study_meets_its_targets():
-    missed = []
-    for row in groups.study(REPLICATES, seed=2011):
-        # A replicate holds several groups on each side of SMALL, except in the case of three.
-        trials = row["replicates"] * (
-            3 if "groups" in row["measure"] and "three" not in row["case"] else 1
-        )
-        slack = 3 * math.sqrt(0.05 * 0.95 / trials)
-        if not row["low"] - slack <= row["value"] <= row["high"] + slack:
-            missed.append(row)
-    assert not missed
+def test_groups_that_do_not_differ_get_no_clear_ratio():
+    assert groups.false_differences(groups.NO_DIFFERENCE[1], 20, seed=2011) <= 0.05

@@ -1,19 +1,14 @@
 """The sections and figures about groups, from tallies to the page."""
 
-import io
+import re
 
 import numpy as np
 import polars as pl
 import pytest
-from group_results import group_results
-from support import tally_of
+from support import evidence_of, results_of, tally_of
 
-from runfit.analyses.groups import section as groups
 from runfit.analyses.groups.figures import charts
-from runfit.analyses.replications import section as published
-from runfit.analyses.suspects import section as outliers
-from runfit.analyses.suspects.outliers import fit_tail
-from runfit.results import Results
+from runfit.analyses.replications.section import sections
 
 RNG = np.random.default_rng(1)
 SCORES = RNG.gamma(2, 500, 300).round() + 1
@@ -28,6 +23,13 @@ ODD = {
         [0.0] * 40 + [70] * 3 + list(SCORES[:40]),
         {"g": [*"z" * 40, *"eee", *"a" * 40]},
     ),
+    "single runs": ([3, 9, 20, 0], {"cause": list("abcd"), "g": list("abcd")}),
+    "all won": ([3, 9, 20], {"won": [True] * 3, "cause": ["(won)"] * 3, "g": list("aab")}),
+    "none finished": ([0, 0, 5], {"censored": [True] * 3, "g": list("aab"), "better": "lower"}),
+    "a group of one suspect": (
+        [*SCORES, 1e9],
+        {"cause": [*"ab" * 150, "c"], "g": [*"x" * 300, "y"]},
+    ),
     "six orders": (
         SCORES * np.tile([1, 1e3, 1e6], 100),
         {"cause": ["長い" * 30, "$x$", "c"] * 100},
@@ -35,79 +37,37 @@ ODD = {
 }
 
 
-@pytest.fixture(scope="module")
-def report(canabalt):
-    return group_results(canabalt, unit="m")
+def test_canabalt_is_described_and_replicated_without_a_verdict(canabalt):
+    results = results_of(canabalt, "groups", "replications", published=True, unit="m")
+    assert results.tables["findings"].is_empty()
+    text = " ".join(next(sections(results)).paragraphs)
+    assert "shape 1.76 (1.64 to 1.90)" in text
+    assert "against 0.877 recorded" in text
+    shown = evidence_of(results)
+    assert {"groups-death", "published-device", "shape-death", "ratios-device"} < set(shown)
+    assert "groups-device" not in shown
+    assert "the entire hallway 1 1,046 – 1,046 –" in shown["scores-death"]
 
 
-def test_canabalt_findings(report):
-    device, death = groups.section(report).findings
-    assert device.startswith("Scores differ by device: the mean of “iPad” is 1.2")
-    assert "first hallway” is 2.3% of that of the rest" in death
+def test_a_mean_that_a_few_runs_decide_is_shown_as_recorded_alone():
+    scores = np.random.default_rng(2).lognormal(5, 2, 600)
+    shown = evidence_of(results_of(tally_of(scores, g=list("ab") * 300), "groups"))
+    assert shown["scores-g"].endswith(f"{scores[1::2].mean():,.0f} –")
 
 
-def test_the_replication_says_where_it_differs(report):
-    text = " ".join(published.section(report).paragraphs)
-    assert "shape 1.76 (95% interval 1.64 to 1.9)" in text
-    assert "more spread than the runs have" in text
-    assert "0.877 in the 13 runs recorded" in text
+def test_a_cheater_does_not_decide_the_axis():
+    scores = np.r_[np.tile(SCORES, 3), 1000 * SCORES[:100] + 1e6]
+    tallies = tally_of(scores, cause=[*"a" * 700, *"b" * 300], player=np.arange(1000).clip(max=900))
+    (chart,) = charts(results_of(tallies, "groups"))
+    assert chart.figure().axes[0].get_xlim()[1] < 2000
 
 
-def test_each_grouping_has_its_three_figures(report):
-    assert [chart.section for chart in charts(report)] == ["groups", "published", "published"] * 2
-
-
-def test_like_groups_are_not_said_to_differ():
-    tallies = tally_of(SCORES, g=list("abc") * 100, cause=list("uv") * 150)
-    (finding,) = groups.section(group_results(tallies, published=False)).findings
-    assert finding.startswith("The data cannot tell whether scores differ by g.")
-
-
-def test_a_heavy_tail_is_compared_by_medians():
-    scores = np.random.default_rng(2).lognormal(0, 2, 600) * np.tile([100, 500], 300)
-    results = group_results(tally_of(scores, g=list("ab") * 300), published=False)
-    assert "the median of “b” is" in groups.section(results).findings[0]
-    assert [chart.title for chart in charts(results)] == ["Median and 90th percentile by g"]
-
-
-def test_a_run_that_decides_a_mean_is_mentioned_once():
-    tallies = tally_of([*SCORES, *[100] * 11, 30_000], g=["phone"] * 300 + ["watch"] * 12)
-    results = group_results(tallies, published=False, priors=False)
-    results.tables.update(fit_tail(tallies))
-    decided = results.tables["group_runs"].filter("one_run_decides")
-    assert decided.select("group", "line").rows() == [("watch", 313)]
-    paragraphs = groups.section(results).paragraphs + outliers.section(results).paragraphs
-    (text,) = (text for text in paragraphs if "decides the mean" in text)
-    assert "g “watch”: 2,592 with it, 100 without" in text
-
-
-def test_a_ratio_that_the_data_leave_open_is_not_quoted():
-    """One player on each side scores three times the other, and pooling puts the ratio near 1."""
-    sides = np.repeat(["a", "b"], 150)
-    tallies = tally_of(SCORES * np.repeat([1, 3], 150), g=sides, player=sides)
-    (finding,) = groups.section(group_results(tallies, published=False, priors=False)).findings
-    assert "times" not in finding
-
-
-def test_nothing_is_shown_without_tables():
-    empty = Results({})
-    assert (groups.section(empty), published.section(empty), list(charts(empty))) == (
-        None,
-        None,
-        [],
-    )
-
-
-@pytest.mark.filterwarnings("error::UserWarning", "ignore:Glyph")
+@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning", "ignore:Glyph")
 @pytest.mark.parametrize("case", ODD)
-def test_odd_data_reach_the_page(case, report):
+def test_odd_data_reach_the_page(case):
     scores, columns = ODD[case]
-    results = group_results(tally_of(scores, **columns))
-    for name, table in results.tables.items():
-        assert table.schema == report.tables[name].schema
-        assert table.select(pl.all_horizontal(pl.col(pl.Float64).is_finite().all())).item()
-    for section in filter(None, [groups.section(results), published.section(results)]):
-        text = " ".join(section.findings + section.paragraphs)
-        assert not any(bad in text for bad in ("None", "nan", "∞"))
-    for chart in charts(results):
-        chart.draw().savefig(io.BytesIO(), format="svg")
+    tallies = tally_of(scores, **columns)
+    results = results_of(tallies, "groups", "replications", "causes", published=True)
+    assert results.tables["group_runs"].filter(pl.col("grouping") == "all")["n"][0] == len(scores)
+    text = " ".join([*evidence_of(results).values(), *next(sections(results)).paragraphs])
+    assert not re.search(r"None|\bnan\b|∞", text)

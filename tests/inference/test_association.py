@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
 from scipy import stats
+from support import patterned_runs, tally_of
 
-from runfit.inference.association import Cells, cell_p_values, independence_test
+from runfit.analyses.causes.shares import estimate_causes
+from runfit.inference.association import independence_test, share_p_values
+from runfit.inference.panel import DesignEffects
 
 
 def test_a_dense_table_gets_pearsons_test():
@@ -23,7 +26,15 @@ def test_a_sparse_table_agrees_with_scipys_random_tables():
     "table", [[[12, 38], [90, 860]], [[5, 5], [20, 970]], [[0, 60], [99, 841]]]
 )
 def test_cells_are_close_to_fishers_test(table):
-    group, category = np.indices((2, 2)).reshape(2, -1)
-    cells = Cells(np.zeros(4, int), group, category, np.ravel(table), (2, 2))
+    table, ones = np.array(table), np.ones((2, 2))
+    independent = DesignEffects(ones, np.inf * ones, np.zeros(2), np.zeros(2, bool))
     one_sided = min(stats.fisher_exact(table, side).pvalue for side in ("less", "greater"))
-    assert 0.7 < cell_p_values(cells, np.zeros(2), 1)[0, 0] / (2 * one_sided) < 3
+    assert 0.7 < share_p_values(table, table.sum(axis=1), independent)[0, 0] / (2 * one_sided) < 3
+
+
+def test_cells_of_repeat_players_are_close_to_rao_and_scotts_test():
+    """survey's svychisq(~won + g, svydesign(~player)) gives 0.288; independent runs give 0.22."""
+    score, player, group, won = patterned_runs()
+    tables = estimate_causes(tally_of(score, player=player, g=group, won=won))
+    assert tables["wins"]["p_value"][1:].to_list() == pytest.approx([0.288] * 2, abs=0.08)
+    assert tables["win_tests"]["runs"].item() == len(set(player))

@@ -24,8 +24,12 @@ class DesignEffects:
     one_player: Bools  # per group: whether one of several players made all its runs
 
     def of_rest(self, runs: Floats | Ints) -> Floats:
-        """The design effect of the runs outside each group, given the runs inside."""
-        weighted, rest = runs[:, None] * self.effect, (runs.sum() - runs)[:, None]
+        """The design effect of the runs outside each group, given the runs inside.
+
+        A group of one player cannot show how odd that player is, so it counts as one run.
+        """
+        effect = np.maximum(self.effect, (runs * self.one_player)[:, None])
+        weighted, rest = runs[:, None] * effect, (runs.sum() - runs)[:, None]
         others = (weighted.sum(axis=0) - weighted) / np.maximum(rest, 1)
         return np.maximum(others + self.shared * rest / runs.sum(), 1)
 

@@ -38,9 +38,10 @@ def pool(
     variance = variance - shared
     fitted = np.argsort(variance, kind="stable")[:: -(-len(estimate) // _MOST_FITTED)]
     scales, centres, weights = _population(estimate[fitted], variance[fitted], prior)
+    weights = np.where(weights > 1e-4, weights, 0)
     shift, square = np.zeros((2, len(estimate)))
-    for scale, row, weight in zip(scales, centres, weights, strict=True):
-        held = weight > 1e-4
+    for scale, row, weight in zip(scales, centres, weights / weights.sum(), strict=True):
+        held = weight > 0
         chance = _components(estimate, variance, row[held], scale)
         chance *= weight[held, None] / chance.sum(axis=0)
         pull = variance / (variance + scale**2 * _WIDTHS[:, None])

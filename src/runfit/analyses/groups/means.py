@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import digamma, zeta
+from scipy.special import digamma, stdtrit, zeta
 
 from runfit.analyses.groups.direct import CV, ENOUGH_RUNS, MEAN, Groups
 from runfit.arrays import DEVIATES, Z_95, Bools, Floats
@@ -35,12 +35,12 @@ def pooled_means(groups: Groups, prior: float) -> Means:
         (variance * shared / relative)[scoring],
         prior,
     )
-    error *= np.exp(2 * cv_variance)  # the posterior mean of the squared cv, over its median
+    error *= allowance(cv_variance) ** 2
 
     def interval(of_mean: int, of_cv: int) -> Floats:
         centre = of_mean * log_mean + of_cv * log_cv
         spread = np.sqrt(of_mean**2 * error + of_cv**2 * cv_variance)
-        return np.exp(centre[:, None] + spread[:, None] * DEVIATES)
+        return np.exp(np.minimum(centre[:, None] + spread[:, None] * DEVIATES, 700))
 
     powers = {"mean": (1, 0), "sd": (1, 1), "shape": (0, -2), "rate": (-1, -2)}
     intervals = {quantity: interval(*power) for quantity, power in powers.items()}
@@ -84,6 +84,11 @@ def _pooled_log_cv(groups: Groups, prior: float) -> tuple[Floats, Floats]:
     factor = np.maximum(np.maximum(own, np.average(own, weights=n)), 1 + gamma)
     factor *= n**2 / ((n + 2 * gamma) * (n + 3 * gamma))
     return pooled_log_sd(groups, squares, np.maximum(factor - 1, 0), used, prior)
+
+
+def allowance(log_sd_variance: Floats) -> Floats:
+    """The factor on an error whose sd is itself uncertain; at most Student's for two runs."""
+    return np.exp(np.minimum(log_sd_variance, np.log(stdtrit(1, 0.975) / Z_95)))
 
 
 def _log_of_gamma(shape: Floats) -> tuple[Floats, Floats]:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import betaincinv, ndtr, ndtri, stdtrit
 
 from runfit.analyses.groups.direct import ENOUGH_RUNS, MEDIAN, Groups
-from runfit.analyses.groups.means import pooled_log_sd
+from runfit.analyses.groups.means import allowance, pooled_log_sd
 from runfit.arrays import LEVELS, Z_95, Floats, Ints
 from runfit.inference.pooling import pool
 
@@ -102,7 +102,7 @@ def pooled_medians(ranks: Ranks, prior: float) -> Floats:
         slope = (ranks.normal_score(far) - ranks.normal_score(rank)) / (far - rank)
         own = np.where((far >= 1) & (far <= n), slope * error, 0) ** 2
         mean, variance = pool(direct, np.maximum(own, smooth), shared, prior)
-        share = ndtr(mean + side * Z_95 * np.sqrt(variance) * np.exp(doubt))
+        share = ndtr(mean + side * Z_95 * np.sqrt(variance) * allowance(doubt))
         ends.append(ranks.score_at(whole(share * (n.sum() + 1))))
         centre += mean / 2
     pooled = ranks.score_at(np.ceil(ndtr(centre) * n.sum()).clip(1))

@@ -29,7 +29,7 @@ def by_group(results: Results, grouping: str, model: str = "pooled") -> pl.DataF
 def on_priors(results: Results, model: str) -> list[str]:
     """How far a model's estimates move under other priors; empty where that is not known."""
     rows = results.tables["prior_sensitivity"].filter(status=Status.OK, model=model)
-    rows = rows.filter(pl.col("prior") != "default").drop_nulls("shift")
+    rows = rows.filter(pl.col("prior") != "default").drop_nulls(["shift", "width_ratio"])
     if rows.is_empty():
         return []
     most = rows.sort(pl.col("shift").abs(), maintain_order=True).row(-1, named=True)

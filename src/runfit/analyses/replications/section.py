@@ -17,6 +17,8 @@ _METHOD = (
 
 
 def sections(results: Results) -> Iterator[Section]:
+    if "gamma" not in results.tables:
+        return
     paragraphs = [
         "This section repeats John Myles White's 2011 analysis of Canabalt scores on these data. "
         "His models take runs as independent, and nothing else in the report rests on them.",
