@@ -7,6 +7,7 @@ datasets:
     files: [data/slay_the_spire.jsonl]
     columns: {score: score, cause: killed_by, time: timestamp}
     id: [play_id]  # some runs are stored twice
+    one_player: true  # so the runs get a practice curve, though no column names the player
     groups: [character_chosen]
     won: {victory: true}
     unit: points

@@ -33,6 +33,7 @@ groups:
   trace_difficulty: analyse
   fit_obstacles: analyse
   find_trends: analyse
+  measure_practice: analyse
   estimate_ability: analyse
   check_geometric: analyse
   judge_longest: analyse

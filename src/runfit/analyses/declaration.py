@@ -78,6 +78,7 @@ class Analysis:
     settings: tuple[str, ...] = ()  # config keys, passed by name where they are set
     reads: tuple[Table, ...] = ()  # of earlier analyses of the topic, passed by name
     needs: tuple[str, ...] = ()  # column roles or config keys that must all be set
+    needs_any: tuple[str, ...] = ()  # those of which one must be
     unless: tuple[str, ...] = ()  # and those that must not be
     per_grouping: bool = False  # called for each grouping, and its tables stacked
     overall: bool = True  # and then for the whole data set too
@@ -90,6 +91,7 @@ class Analysis:
         return (
             dataset["kind"] in self.kinds
             and given.issuperset(self.needs)
+            and not (self.needs_any and given.isdisjoint(self.needs_any))
             and given.isdisjoint(self.unless)
         )
 

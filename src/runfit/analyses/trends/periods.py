@@ -1,68 +1,92 @@
-"""The mean and the median score of each period, unpooled so that a change shows at once.
-
-Results have a row per period, and columns for the estimate and its 95% interval.
-"""
+"""Each period's recorded scores and shares, unpooled so that a change shows at once."""
 
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 from scipy.special import gammaincinv
 
-from runfit.arrays import LEVELS, Z_95, Bools, Floats, Ints
-from runfit.inference.panel import Panel
-from runfit.inference.shares import expected_design_effects, implied_correlation
+from runfit.arrays import LEVELS, Z_95, Floats, Ints
+from runfit.inference.shares import beta_shares, share_design_effects
+from runfit.tallies.scores import panel_of
 
 # A short period rarely shows the tail, so the others' spread counts as this many of its runs.
 _BORROWED_RUNS = 30
 # Past this squared coefficient of variation a few runs decide a mean, unless runs are very many.
 _HEAVY_SPREAD, _ENOUGH_SHAPE = 6, 1000
+_LEAST_SHAPE = 4  # a standard error of half the mean
 
 
-def period_means(
-    n: Floats, total: Floats, squares: Floats, panel: Panel, period: Ints
-) -> tuple[Floats, Bools]:
-    """The means, and whether each can be relied on. `period` numbers the runs of `panel`."""
-    mean = total / n
-    scale = np.where(mean > 0, mean, np.inf)
-    own = np.maximum(squares / n / scale**2 - 1, 0)
+def period_scores(sample: pl.DataFrame) -> list[pl.DataFrame]:
+    """The rows of `trend` for means, and those for medians."""
+    periods = sample["period"].unique().sort()
+    period = periods.search_sorted(sample["period"]).to_numpy().astype(int)
+    # These figures are the sample's own, so its thinning is not made up for.
+    panel = replace(panel_of(sample), pair_weight=np.ones(sample.height))
+    influence = np.column_stack([panel.score, np.sign(panel.score - np.median(panel.score))])
+    effects = panel.design_by_group(influence, period, len(periods)).effect.T
+    rows = periods.to_frame().with_columns(n=np.bincount(period))
+    return [
+        rows.with_columns(quantity=pl.lit(name), **describe(panel.score, period, effect))
+        for name, describe, effect in zip(
+            ("mean", "median"), (_means, _medians), effects, strict=True
+        )
+    ]
+
+
+def _means(score: Floats, period: Ints, design_effect: Floats) -> dict[str, Floats]:
+    n = np.bincount(period)
+    mean = np.bincount(period, score) / n
+    own = np.bincount(period, ((score - mean[period]) / np.where(mean, mean, 1)[period]) ** 2) / n
     common = n @ own / max(n.sum() - len(n), 1)
     spread = np.maximum((n * own + _BORROWED_RUNS * common) / (n - 1 + _BORROWED_RUNS), own)
-    spread *= _design_effects(panel, panel.score, period, len(n))
     # The mean of gamma scores has this interval, which leans upward as heavy tails need.
-    shape = n / np.where((spread > 0) & (mean > 0), spread, np.nan)
-    ends = mean[:, None] * shape[:, None] / gammaincinv(shape[:, None], 1 - LEVELS[1:]).clip(1e-100)
-    reliable = (shape >= 1) & ((common < _HEAVY_SPREAD) | (shape > _ENOUGH_SHAPE))
-    return np.column_stack([mean, np.where(shape[:, None] >= 1, ends, np.nan)]), reliable | (
-        spread == 0
-    )
+    shape = n / np.where((spread > 0) & (mean > 0), spread * design_effect, np.nan)
+    shape[shape < 1] = np.nan
+    lower, upper = mean * shape / gammaincinv(shape, 1 - LEVELS[1:, None])
+    reliable = shape >= (_LEAST_SHAPE if common < _HEAVY_SPREAD else _ENOUGH_SHAPE)
+    return {"estimate": mean, "lower": lower, "upper": upper, "reliable": reliable | (spread == 0)}
 
 
-def period_medians(panel: Panel, period: Ints, periods: int) -> Floats:
-    """Medians of the panel's own runs, between order statistics; NaN where runs are too few."""
-    n = np.bincount(period, minlength=periods)
-    ordered = np.append(panel.score[np.lexsort((panel.score, period))], np.nan)
-    middle = np.cumsum(n) - n + (n - 1) / 2
+def _medians(score: Floats, period: Ints, design_effect: Floats) -> dict[str, Floats | bool]:
+    """Woodruff's interval, between order statistics; NaN where runs are too few."""
+    n = np.bincount(period)
+    ordered = np.append(score[np.lexsort((score, period))], np.nan)
+    middle, reach = np.cumsum(n) - n + (n - 1) / 2, Z_95 * np.sqrt(n * design_effect) / 2
 
     def at(position: Floats) -> Floats:
         inside = np.abs(position - middle) <= (n - 1) / 2
         return ordered[np.where(inside, position, -1).astype(int)]
 
-    median = (at(np.floor(middle)) + at(np.ceil(middle))) / 2
-    overall = np.median(panel.score) if len(period) else 0.0
-    own_runs = replace(panel, pair_weight=np.ones(len(period)))
-    effect = _design_effects(own_runs, np.sign(panel.score - overall), period, periods)
-    reach = Z_95 * np.sqrt(n * effect) / 2
-    return np.column_stack(
-        [median, at(np.floor(middle - reach + 0.25)), at(np.ceil(middle + reach - 0.25))]
+    return {
+        "estimate": (at(np.floor(middle)) + at(np.ceil(middle))) / 2,
+        "lower": at(np.floor(middle - reach + 0.25)),
+        "upper": at(np.ceil(middle + reach - 0.25)),
+        "reliable": True,
+    }
+
+
+def period_shares(
+    days: pl.DataFrame, sample: pl.DataFrame, names: list[str], kinds: int
+) -> pl.DataFrame:
+    """Each period's share of the causes in `names`, out of `kinds` causes in all."""
+    periods = days["period"].unique().sort()
+    sample = sample.filter(pl.col("period").is_in(periods.implode()))
+
+    def cells(rows: pl.DataFrame) -> tuple[Ints, Ints]:
+        cause = rows["cause"].replace_strict(names, range(len(names)), default=len(names))
+        return periods.search_sorted(rows["period"]).to_numpy().astype(int), cause.cast(
+            int
+        ).to_numpy()
+
+    counts = np.zeros((len(periods), len(names) + 1), dtype=np.int64)
+    np.add.at(counts, cells(days), days["runs"].to_numpy())
+    period, cause = cells(sample)
+    effect = share_design_effects(panel_of(sample), cause, len(names) + 1, period, len(periods))
+    runs = counts.sum(axis=1, keepdims=True)
+    shares = vars(beta_shares(counts[:, :-1], runs, kinds, effect[:, :-1]))
+    figures = {"n": counts[:, :-1], "runs": runs.repeat(len(names), axis=1), **shares}
+    rows = periods.to_frame().join(
+        pl.DataFrame({"cause": names}), how="cross", maintain_order="left_right"
     )
-
-
-def _design_effects(panel: Panel, influence: Floats, period: Ints, periods: int) -> Floats:
-    """From one correlation for all periods, as each has too few players to show its own.
-
-    Centring `influence` on each period would hide the players who make up that period.
-    """
-    if panel.players in (1, len(period)):
-        return np.ones(periods)
-    correlation = implied_correlation(panel, panel.design_effect(influence[:, None]))
-    return expected_design_effects(panel, correlation, period, periods)[:, 0]
+    return rows.with_columns(**{name: values.ravel() for name, values in figures.items()})

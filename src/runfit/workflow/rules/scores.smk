@@ -160,7 +160,7 @@ rule fit_obstacles:
 
 
 rule find_trends:
-    """Means and cause shares over time, and their shifts."""
+    """Means and cause shares over time, and their steps and drift."""
     input:
         inputs_of("find_trends"),
     output:
@@ -184,5 +184,19 @@ rule estimate_effects:
     priority: 2
     params:
         job=analysis("estimate_effects"),
+    shell:
+        RUN
+
+
+rule measure_practice:
+    """How scores grow with a player's runs."""
+    input:
+        inputs_of("measure_practice"),
+    output:
+        outputs_of("measure_practice"),
+    log:
+        logged("measure_practice"),
+    params:
+        job=analysis("measure_practice"),
     shell:
         RUN

@@ -93,6 +93,7 @@ $defs:
 
       # Scores
       better: {enum: [higher, lower], default: higher, description: "Which scores are good; lower for races and golf."}
+      one_player: {type: boolean, default: false, description: "Every run is one player's, though no column says so."}
       self_reported: {type: boolean, default: false, description: Players chose which scores to share.}
       published: {type: boolean, default: false, description: Also fit White's 2011 hierarchy.}
       censored:

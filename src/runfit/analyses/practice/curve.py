@@ -1,0 +1,112 @@
+"""The practice curve, from each player's own runs."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from runfit.analyses.practice import PRACTICE, PRACTICE_SUMMARY, Calendar
+from runfit.analyses.practice.history import History, Term, linear_spline, regress
+from runfit.analyses.suspects.screen import without_suspects
+from runfit.arrays import Floats, Ints
+from runfit.inference.sandwich import Estimates
+from runfit.results import Tables
+from runfit.tallies.scores import ScoreTallies
+from runfit.verdicts import Status
+
+_MOST_RUNS = 1000
+_FEWEST_REPEATS = 20
+_SPELLS = 12  # of one player's history, or of the calendar
+_MOST_INFLATION = 10  # of a variance: the customary sign that two terms are collinear
+
+
+def measure_practice(tallies: ScoreTallies, *, one_player: bool = False) -> Tables:
+    """The tables `practice` and `practice_summary`.
+
+    `one_player` says that data without a player column are one player's history.
+    """
+    rows, alone = without_suspects(tallies).sample, tallies.named_players == 1
+    made = np.bincount(tallies.runs.select("number").collect()["number"], minlength=11)
+    players = tallies.named_players or 0
+    if one_player and not tallies.has_players:
+        rows = rows.sort("day", maintain_order=True, nulls_last=True) if "day" in rows else rows
+        rows = rows.with_columns(player=0, number=pl.int_range(pl.len()) + 1)
+        alone, players, made = True, 1, np.arange(rows.height + 11) <= rows.height
+    made = np.rint(made * tallies.overview[0] / made[1:].sum()).clip(max=players).astype(int)
+    # The curve ends where few players are left to show it.
+    last = min(np.sum(made[1:] >= np.clip(made[2] // 2, 1, 10)), _MOST_RUNS)
+    history = History.of(tallies, rows.filter(pl.col("number") <= last))
+    returns = (players, *made[[2, 5, 10]])
+    if reason := _unmeasurable(history):
+        summary = (Status.SKIPPED, reason, *returns, None, None, None, None)
+        return {
+            "practice": PRACTICE.from_rows([]),
+            "practice_summary": PRACTICE_SUMMARY.from_rows([summary]),
+        }
+
+    knots, run = history.knots(last), np.arange(1, last + 1)
+    spline, number = linear_spline(np.log(run), np.log(knots)), history.column("number") - 1
+    headline = last if alone else min(last, 10)
+    lead = int(np.searchsorted(knots[1:], headline))
+    logs = history.uncensored(history.log_score[:, None])[:, 0]
+    fit, calendar = _fit(history, logs, (number, spline), lead, alone=alone)
+    # Between knots the margins are interpolated too, which errs on the wide side.
+    estimate, margin = (spline @ each[: len(knots) - 1] for each in (fit.estimate, fit.margin))
+    counts = np.bincount(number, minlength=last)
+    recorded = np.bincount(number, history.log_score, last) / np.where(counts, counts, np.nan)
+    logged = {"estimate": estimate, "lower": estimate - margin, "upper": estimate + margin}
+    curve = pl.DataFrame(logged | {"recorded": recorded - recorded[0]}).select(pl.all().exp())
+    between = None if alone else _between_players(logs - estimate[number], history.player)
+    known = (
+        (Status.OK, None) if margin[-1] > 0 else (Status.UNDETERMINED, "The runs cannot show it.")
+    )
+    summary = (*known, *returns, between, headline, fit.p_value[lead], calendar)
+    return {
+        "practice": PRACTICE.from_frames([curve.with_columns(run=run, players=made[run])]),
+        "practice_summary": PRACTICE_SUMMARY.from_rows([summary]),
+    }
+
+
+def _unmeasurable(history: History) -> str | None:
+    if history.rows.height - history.rows["player"].n_unique() < _FEWEST_REPEATS:
+        return f"It takes {_FEWEST_REPEATS} runs by players who have played before."
+    change = history.rows.sort("number").select(pl.col("score").diff().over("player"))["score"]
+    rises, falls = (change > 0).sum(), (change < 0).sum()
+    if min(rises, falls) <= (rises + falls) / 100:
+        return "Each player's scores are listed in order of size, which hides the order of play."
+    return None
+
+
+def _fit(
+    history: History, logs: Floats, practice: Term, lead: int, *, alone: bool
+) -> tuple[Estimates, Calendar]:
+    """The first coefficients are those of `practice`, and the report goes by number `lead`."""
+    terms = {"practice": practice, **history.groups()}
+    if alone:
+        # Form comes and goes, so spells of consecutive runs take the place of players.
+        spell = practice[0] * _SPELLS // len(practice[1])
+        return regress(logs, spell, terms, within=False), Calendar.INSEPARABLE
+    terms["leaving"] = history.leaving()
+    plain = regress(logs, history.player, terms, within=True)
+    if "day" not in history.rows or history.rows["day"].is_null().all():
+        return plain, Calendar.NOT_RECORDED
+    dated = replace(history, rows=history.rows.select(pl.col("day").fill_null(strategy="max")))
+    days, day = np.unique(dated.column("day"), return_inverse=True)
+    knots = np.unique(np.quantile(days[day], np.linspace(0, 1, _SPELLS), method="lower"))
+    terms["day"] = day, linear_spline(days, knots)
+    full = regress(logs, history.player, terms, within=True)
+    if full.by_model[lead] < _MOST_INFLATION * plain.by_model[lead] and full.margin[lead] > 0:
+        return full, Calendar.ALLOWED_FOR
+    return plain, Calendar.INSEPARABLE
+
+
+def _between_players(values: Floats, player: Ints) -> float:
+    """The intraclass correlation, by one-way analysis of variance."""
+    size, n = np.bincount(player), len(values)
+    if len(size) < 2:
+        return np.nan
+    means = np.bincount(player, values) / size
+    within = np.sum((values - means[player]) ** 2) / (n - len(size))
+    excess = size @ (means - values.mean()) ** 2 - (len(size) - 1) * within
+    between = max(excess, 0) / (n - size @ size / n)
+    return float(between / (between + within))

@@ -1,0 +1,211 @@
+"""Steps and drift in scores, wins and causes, which practice and the crowd do not explain."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import polars as pl
+from scipy.special import stdtrit
+
+from runfit.analyses.practice.history import History, Term, linear_spline, regress
+from runfit.analyses.trends.timeline import Curve, Timeline
+from runfit.arrays import Floats, Ints
+from runfit.inference.sandwich import Estimates
+from runfit.verdicts import CLAIM_LEVEL
+
+Row = tuple[object, ...]
+
+_MOST_DAYS = 400  # past this, the earlier ones are taken several at a time
+_FEWEST_TESTED = 20  # runs of a cause, or wins
+_NEGLIGIBLE = 0.05  # standard deviations, over the whole span
+
+
+@dataclass(frozen=True)
+class Quantity:
+    name: str
+    cause: str | None
+    recorded: Floats  # NaN for the runs that it does not apply to
+    values: Floats  # what the model is fitted to
+
+    def level(self, runs: Ints) -> float:
+        return float((np.nanmedian if self.name == "score" else np.nanmean)(self.recorded[runs]))
+
+    def change(self, estimate: float, margin: float) -> Floats:
+        """With its interval: a ratio of scores, or a difference of shares."""
+        ends = estimate + margin * np.array([0, -1, 1])
+        return np.exp(ends.clip(max=700)) if self.name == "score" else ends
+
+
+def quantities_of(history: History, causes: pl.Series) -> list[Quantity]:
+    rows = history.rows
+    score, won, censored = (rows[name].to_numpy() for name in ("score", "won", "censored"))
+    shares: dict[tuple[str, str | None], Floats] = {
+        ("win_rate", None): np.where(censored, np.nan, won)
+    }
+    for cause in causes:
+        shares["cause_share", cause] = np.where(censored | won, np.nan, rows["cause"] == cause)
+    shares = {
+        key: flags
+        for key, flags in shares.items()
+        if min(np.sum(flags == 0), np.sum(flags == 1)) >= _FEWEST_TESTED
+    }
+    flags = np.reshape(list(shares.values()), (-1, len(score))).T
+    applies = ~np.isnan(flags)
+    logs, *filled = history.uncensored(
+        np.column_stack([history.log_score, np.nan_to_num(flags), applies])
+    ).T
+    found = [Quantity("score", None, score, logs)]
+    for key, part, whole in zip(shares, filled[: len(shares)], filled[len(shares) :], strict=True):
+        # A share is a ratio of two means, and this is each run's influence on it.
+        influence = (part - whole * part.mean() / whole.mean()) / whole.mean()
+        found.append(Quantity(*key, shares[key], influence))
+    return found
+
+
+class Changes:
+    """The rows of `shifts` and `drift`, for dated runs."""
+
+    def __init__(self, history: History, quantities: list[Quantity]) -> None:
+        self.quantities, self.date = quantities, history.column("day")
+        dates = np.unique(self.date)
+        early, late = np.split(dates, [max(len(dates) - _MOST_DAYS // 2, 0)])
+        dates = np.append(early[:: len(early) // (_MOST_DAYS // 2) + 1], late)
+        self.day = np.searchsorted(dates, self.date, side="right") - 1
+        self.within = _players_return(history)
+        self.player = history.player if history.player.any() else np.arange(len(self.day))
+        self.terms = _other_terms(history, self.day, within=self.within)
+        values = np.column_stack([quantity.values for quantity in quantities])
+        self.timeline = Timeline(dates, self.day, self.player * self.within, self.terms, values)
+        self.dates_tried = max(self.timeline.candidates.sum(), 1)
+
+    def rows(self) -> tuple[list[Row], list[Row]]:
+        shifts, drifts, others = [], [], len(self.quantities) - 1
+        for index, quantity in enumerate(self.quantities):
+            # Steps and drift each have half of the level, and scores half of that if not alone.
+            tries = 2 * (2 * others if index else 1 + bool(others))
+            found = dict(self._shifts(index, tries * self.dates_tried))
+            shifts += found.values()
+            drifts += [
+                (quantity.name, quantity.cause, *row) for row in self._drift(index, [*found], tries)
+            ]
+        return shifts, drifts
+
+    def _regress(self, index: int, curve: Curve) -> Estimates:
+        terms = {"day": (self.day, self.timeline.columns(curve.degree, curve.steps)), **self.terms}
+        return regress(self.quantities[index].values, self.player, terms, within=self.within)
+
+    def _judge(
+        self, fit: Estimates, term: int, curve: Curve, simpler: Curve
+    ) -> tuple[float, float]:
+        """A term's margin and p-value, by the scatter of the players or of the days if worse."""
+        gain = max(simpler.deviance - curve.deviance, 1e-12)
+        by_day = abs(fit.estimate[term]) * np.sqrt(curve.scatter / gain)
+        margin = np.maximum(fit.margin[term], stdtrit(curve.freedom, 0.975) * by_day)
+        return margin, np.maximum(fit.p_value[term], curve.p_value(simpler))
+
+    def _shifts(self, index: int, tries: int) -> Iterator[tuple[int, Row]]:
+        timeline, quantity = self.timeline, self.quantities[index]
+        curve = timeline.find_steps(index, CLAIM_LEVEL / tries)
+        if not curve.steps:
+            return
+        fit, ends = self._regress(index, curve), [0, *curve.steps, len(timeline.dates)]
+        for term, step in enumerate(curve.steps):
+            margin, p_value = self._judge(fit, term, curve, timeline.without(index, curve, step))
+            if not p_value * tries <= CLAIM_LEVEL:
+                continue
+            before, after = (
+                np.flatnonzero((first <= self.day) & (self.day < stop))
+                for first, stop in (ends[term : term + 2], ends[term + 1 : term + 3])
+            )
+            likely = timeline.dates[timeline.likely_days(index, curve, step)]
+            earliest = self.date[self.date < likely[0]].max() + 1
+            days = [
+                timeline.dates[step],
+                self.date[before].min(),
+                self.date[after].max(),
+                earliest,
+                likely[-1],
+            ]
+            when, *bounds = map(_as_date, days)
+            direction = "up" if fit.estimate[term] > 0 else "down"
+            levels = quantity.level(before), quantity.level(after)
+            size = quantity.change(fit.estimate[term], margin)
+            yield (
+                step,
+                (
+                    when,
+                    quantity.name,
+                    quantity.cause,
+                    direction,
+                    *levels,
+                    p_value * tries,
+                    *bounds,
+                    *size,
+                ),
+            )
+
+    def _drift(self, index: int, steps: list[int], tries: int) -> Iterator[Row]:
+        """Any change beside these steps shows in a slope, or in the best further step."""
+        timeline, quantity = self.timeline, self.quantities[index]
+        flat, line = timeline.fit(index, 0, steps), timeline.fit(index, 1, steps)
+        stepped = timeline.with_best_step(index, flat)
+        p_step = stepped.p_value(flat) * self.dates_tried
+        if quantity.cause and 2 * tries * min(p_step, line.p_value(flat)) > CLAIM_LEVEL:
+            return
+        fit = self._regress(index, line)
+        slope, (margin, p_value) = (
+            fit.estimate[len(steps)],
+            self._judge(fit, len(steps), line, flat),
+        )
+        if 2 * tries * p_step <= CLAIM_LEVEL:
+            term = stepped.steps.index(int(flat.gains.argmax()))
+            p_step = (
+                self._judge(self._regress(index, stepped), term, stepped, flat)[1]
+                * self.dates_tried
+            )
+        else:
+            p_step = 1.0
+        p_any = np.fmin(2 * tries * np.fmin(p_value, p_step), 1)
+        steady = timeline.fit(index, 1, stepped.steps).p_value(stepped) <= CLAIM_LEVEL
+        negligible = abs(slope) + margin < _NEGLIGIBLE * quantity.values.std()
+        per_month = 30 / np.ptp(timeline.dates)
+        size = quantity.change(slope * per_month, margin * per_month)
+        yield (*size, p_value, p_any, steady, negligible)
+
+
+def _as_date(day: int) -> date:
+    return np.datetime64(int(day), "D").item()
+
+
+def _players_return(history: History) -> bool:
+    """Whether several players, who made a tenth of the runs, each played on more than one day."""
+    several_days = pl.col("day").min().over("player") < pl.col("day").max().over("player")
+    theirs = history.rows.filter(several_days)
+    return theirs["player"].n_unique() > 1 and 10 * theirs.height >= history.rows.height
+
+
+def _other_terms(history: History, day: Ints, *, within: bool) -> dict[str, Term]:
+    date, number, terms = history.column("day"), history.column("number"), {}
+    if np.ptp(date) >= 21:
+        terms["weekday"] = date % 7, np.eye(7)[:, 1:]
+    if history.player.any() and number.max() > 1:
+        runs, code = np.unique(number, return_inverse=True)
+        spline = linear_spline(np.log(runs), np.log(history.knots(runs[-1])))
+        # Without the straight term, players who play daily would pass off practice as drift.
+        terms["practice"] = code, np.column_stack([spline, runs / runs[-1]])
+    if within:
+        terms["leaving"] = history.leaving()
+    # A grouping that the calendar mostly decides, such as the build, is the change itself.
+    for name, (code, columns) in history.groups().items():
+        counts = np.bincount(day * len(columns) + code, minlength=(day.max() + 1) * len(columns))
+        counts = counts.reshape(-1, len(columns))
+        if _mixed(counts) >= _mixed(counts.sum(axis=0, keepdims=True)) / 2:
+            terms[name] = code, columns
+    return terms
+
+
+def _mixed(counts: Ints) -> float:
+    """The chance that two runs of a row are in different columns (Gini and Simpson's index)."""
+    runs = counts.sum(axis=1)
+    return float(1 - np.sum(counts * (counts - 1)) / max(runs @ (runs - 1), 1))
