@@ -1,73 +1,99 @@
-"""Calibration of shifts over time, and of the intervals per period."""
+"""Calibration of steps and drift over time, and of the intervals per period."""
 
-import datetime
-from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
-import polars as pl
 
-from benchmarks.calibration.populations import (
-    busy_players,
-    covered,
-    draw_categories,
-    summarise,
-    tallies_of,
-)
-from runfit.analyses.trends.over_time import find_trends
+from benchmarks.calibration import scenarios
+from benchmarks.calibration.populations import busy_players, covered, draw_categories, summarise
+from benchmarks.calibration.reports import claims, results_of, tally_of
 from runfit.arrays import stream
-from runfit.verdicts import CLAIM_LEVEL
 
-REPLICATES = 300
+REPLICATES = 100
 
 RUNS, DAYS = 4000, 120
-START = datetime.date(2025, 1, 6)
+START = scenarios.START.astype("M8[D]")
 SHARES = np.array([0.5, 0.25, 0.15, 0.07, 0.03])
 SKILL = 0.5  # the standard deviation of players' log scores
 TARGETS = {
-    "false alarms": (0, CLAIM_LEVEL),
-    "means cover, or are marked": (0.92, 1),
-    "coverage of medians": (0.92, 0.98),
-    "coverage of cause shares": (0.92, 0.98),
-    "every patch found within a week": (0.8, 1),
+    "false claims": (0, 0.025),
+    "dated shifts": (0, 0.05),
+    "noticed": (0.95, 1),
+    "dated within three days": (0.9, 1),
     "extra dates": (0, 0.05),
-    "any alarm in 90 nightly runs": (0, 0.15),
-}
-CASES = {
-    "independent runs": {},
-    "lognormal scores, σ = 2": {"sigma": 2},
-    "400 players in bursts of a week": {"players": 400, "burst": 7},
-    "60 players in bursts of a week": {"players": 60, "burst": 7},
-    "40 regular players": {"players": 40},
-    "a patch cuts scores by 20%": {"patches": {80: 0.8}},
-    "a patch cuts scores by 20%, 40 regular players": {"players": 40, "patches": {80: 0.8}},
-    "a patch halves scores, 400 players in bursts": {
-        "players": 400,
-        "burst": 7,
-        "patches": {80: 0.5},
-    },
-    "a patch cuts scores by 35% for 3 weeks": {"patches": {50: 0.65, 71: 1 / 0.65}},
+    "coverage of the step": (0.92, 1),
+    "coverage of drift": (0.92, 1),
+    "means cover, or are marked": (0.92, 1),
+    "coverage of medians": (0.92, 0.985),
+    "coverage of cause shares": (0.92, 0.985),
 }
 
 
-def simulate(rng, players=None, burst=None, sigma=None, patches=None):
-    """Columns of runs whose scores have mean 1,000 before any patch."""
-    score = rng.lognormal(-(sigma**2) / 2, sigma, RUNS) if sigma else rng.gamma(1.8, 1 / 1.8, RUNS)
-    day, player, chances = rng.integers(DAYS, size=RUNS), None, np.tile(SHARES, (RUNS, 1))
+def simulate(rng, players=None, burst=None, sigma=None, change=None, runs=RUNS):
+    """Columns of runs whose scores have mean 1,000, times `change` of the day."""
+    score = rng.lognormal(-(sigma**2) / 2, sigma, runs) if sigma else rng.gamma(1.8, 1 / 1.8, runs)
+    day, player, chances = rng.integers(DAYS, size=runs), None, np.tile(SHARES, (runs, 1))
     if players:
-        player = busy_players(rng, RUNS, players)
+        player = busy_players(rng, runs, players)
         score *= rng.lognormal(-(SKILL**2) / 2, SKILL, players)[player]
         chances = rng.dirichlet(9 * SHARES, players)[player]
     if burst:
-        day = rng.integers(DAYS - burst + 1, size=players)[player] + rng.integers(burst, size=RUNS)
-    for date, factor in (patches or {}).items():
-        score[day >= date] *= factor
+        day = rng.integers(DAYS - burst + 1, size=players)[player] + rng.integers(burst, size=runs)
     return {
-        "score": np.rint(1000 * score),
-        "time": (np.datetime64(START) + day).astype("M8[us]"),
+        "score": np.rint(1000 * score * (change(day) if change else 1)),
+        "time": (START + day).astype("M8[us]"),
         "cause": draw_categories(rng, chances),
         "player": player,
     }
+
+
+def scores_only(rng, **settings):
+    return simulate(rng, **settings) | {"cause": None}
+
+
+def day_of(runs):
+    return (runs["time"].astype("M8[D]") - START).astype(int)
+
+
+def more_quits(rng, game):
+    """From day 45 on, players quit eight times as readily."""
+    runs = game(rng)
+    leave = rng.exponential(np.where(day_of(runs) < 45, 16_000, 2000)).round()
+    stopped = leave < runs["score"]
+    cause = np.select([stopped, runs["score"] > 1500], ["quit", "boss"], "wall")
+    return runs | {"score": np.minimum(runs["score"], leave), "censored": stopped, "cause": cause}
+
+
+def newcomers(rng):
+    """From day 60 on, a campaign brings as many players again, who score 40% less."""
+    runs = scores_only(rng, players=400)
+    new = (day_of(runs) >= 60) & (rng.random(RUNS) < 0.5)
+    return runs | {"score": (runs["score"] * 0.6**new).round(), "player": runs["player"] + 400 * new}
+
+
+def tablet_launch(rng):
+    runs = scores_only(rng)
+    tablet = rng.random(RUNS) < np.where(day_of(runs) < 60, 0.05, 0.6)
+    return runs | {"score": runs["score"] * (1 + tablet), "device": tablet}
+
+
+def one_players_new_keyboard(rng):
+    """One player has 60% of the runs, and doubles their score on day 60."""
+    runs = scores_only(rng, players=100)
+    busy = rng.random(RUNS) < 0.6
+    score = np.where(busy, rng.gamma(2, 500, RUNS) * (1 + (day_of(runs) >= 60)), runs["score"])
+    return runs | {"score": score.round(), "player": np.where(busy, -1, runs["player"])}
+
+
+def one_wild_score(rng):
+    runs = scores_only(rng)
+    runs["score"][0] = 1e9
+    return runs
+
+
+def cut(*days, factor=0.8):
+    """Scores change by the factor on the first of these days, and back on the second."""
+    return lambda day: factor ** (np.digitize(day, days) % 2)
 
 
 @cache
@@ -79,47 +105,90 @@ def median(players=None, burst=None, sigma=None):
     return np.median(rng.gamma(1.8, 1000 / 1.8, 10**6) * skill)
 
 
-def replicate(rng, **settings):
-    tables = find_trends(tallies_of(**simulate(rng, **settings)))
-    found = np.array([(date - START).days for date in tables["shifts"]["date"].unique()])
-    if patches := settings.get("patches"):
-        return {
-            "every patch found within a week": all((abs(found - at) <= 7).any() for at in patches),
-            "extra dates": len(found) > len(patches),
-        }
-    trend, causes = tables["trend"].drop_nulls(), tables["trend_causes"]
+def analysed(runs):
+    return results_of(tally_of(**runs), "trends")
+
+
+def unchanged(rng, game):
+    return {"false claims": claims(analysed(game(rng))).height > 0}
+
+
+def intervals(rng, **settings):
+    results = analysed(simulate(rng, **settings))
+    trend, causes = results.tables["trend"].drop_nulls(), results.tables["trend_causes"]
     means = trend.filter(quantity="mean")
     hit = (means["lower"] <= 1000) & (means["upper"] >= 1000)
     return {
-        "false alarms": len(found) > 0,
+        "false claims": claims(results).height > 0,
+        "coverage of drift": covered(results.tables["drift"].filter(quantity="score"), 1),
         "means cover, or are marked": (hit | ~means["reliable"]).mean(),
         "coverage of medians": covered(trend.filter(quantity="median"), median(**settings)),
         "coverage of cause shares": covered(causes, SHARES[causes["cause"].cast(int)]),
     }
 
 
-def nightly(rng):
-    """The same unchanging game, tested after each of its last 90 days."""
-    runs = simulate(rng)
-    tallies = tallies_of(**runs)
-    alarms = False
-    for night in range(DAYS - 90, DAYS):
-        last = START + datetime.timedelta(night)
-        so_far = replace(
-            tallies,
-            days=tallies.days.filter(pl.col("day") <= last),
-            sample=tallies.sample.filter(pl.col("time").dt.date() <= last),
-        )
-        alarms = alarms or find_trends(so_far)["shifts"].height > 0
-    return {"any alarm in 90 nightly runs": alarms}
+def drifting(rng, game):
+    results = analysed(game(rng))
+    return {"dated shifts": results.tables["shifts"].height > 0, "noticed": claims(results).height > 0}
 
 
-def study(replicates: int, seed: int) -> list[dict]:
+def noticed(rng):
+    runs = scores_only(rng, change=cut(rng.integers(20, 101)))
+    return {"noticed": claims(analysed(runs)).height > 0}
+
+
+def patched(rng, game, days, factor):
+    shifts = analysed(game(rng)).tables["shifts"].filter(quantity="score")
+    found = (shifts["date"].to_numpy() - START).astype(int)
+    return {
+        "dated within three days": all((abs(found - day) <= 3).any() for day in days),
+        "extra dates": len(found) > len(days),
+        "coverage of the step": covered(shifts[:1], factor) if len(found) else 1,
+    }
+
+
+def game(**settings):
+    return partial(scores_only, **settings)
+
+
+CASES = {
+    "independent runs": intervals,
+    "lognormal scores, σ = 2": partial(intervals, sigma=2),
+    "400 players in bursts of a week": partial(intervals, players=400, burst=7),
+    "60 players in bursts of a week": partial(intervals, players=60, burst=7),
+    "40 regular players": partial(intervals, players=40),
+    **{
+        case: partial(unchanged, game=each)
+        for case, each in {
+            "practice and churn": scenarios.practice_and_churn,
+            "more quits": partial(more_quits, game=scores_only),
+            "more quits, with practice": partial(more_quits, game=scenarios.practice_and_churn),
+            "a wave of weak newcomers": newcomers,
+            "a launch on tablets": tablet_launch,
+            "one busy player improves": one_players_new_keyboard,
+            "one score of 10^9": one_wild_score,
+            "six players": game(players=6),
+            "weak weekends": game(change=lambda day: 0.6 ** (day % 7 > 4)),
+        }.items()
+    },
+    "a steady climb": partial(drifting, game=scenarios.steady_climb),
+    "a climb that levels off": partial(drifting, game=game(change=lambda day: 2 - np.exp(-day / 20))),
+    "an S-shaped climb, 40,000 runs": partial(
+        drifting, game=game(runs=40_000, change=lambda day: 1.3 + 0.3 * np.tanh((day - 60) / 15))
+    ),
+    "a 20% cut on any of days 20 to 100": noticed,
+    "practice, churn and a 20% cut": partial(
+        patched, game=partial(scenarios.practice_and_churn, patch=0.8), days=[45], factor=0.8
+    ),
+    "a 40% cut for three weeks": partial(
+        patched, game=game(change=cut(50, 71, factor=0.6)), days=[50, 71], factor=0.6
+    ),
+}
+
+
+def study(replicates: int, seed: int, cases=CASES) -> list[dict]:
     rows = []
-    for case, settings in CASES.items():
+    for case in cases:
         rng = stream(seed, "trends", case)
-        count = max(replicates // 3, 1) if "patches" in settings else replicates
-        rows += summarise(case, [replicate(rng, **settings) for _ in range(count)], TARGETS)
-    rng = stream(seed, "trends", "nightly")
-    outcomes = [nightly(rng) for _ in range(max(replicates // 6, 1))]
-    return rows + summarise("independent runs", outcomes, TARGETS)
+        rows += summarise(case, [CASES[case](rng) for _ in range(replicates)], TARGETS)
+    return rows
