@@ -14,10 +14,10 @@ REPLICATES = 200
 TARGETS = {"coverage": (0.92, 1), "false claims": (0, 0.025), "power": (0.9, 1)}
 
 
-def simulate(rng, exponent, players=600, most=40, leave=None, monthly=1.0, daily=False):
+def simulate(rng, exponent, players=600, most=40, leave=None, monthly=1.0):
     """Scores grow as the run's number to that power. `leave` gives the chance to stop at a run."""
     skill, number = rng.normal(0, 0.5, (players, 1)), np.arange(1, most + 1)
-    waits = np.ones((players, most)) if daily else rng.exponential(2, (players, most))
+    waits = rng.exponential(2, (players, most))
     day = rng.integers(30, size=(players, 1)) + waits.cumsum(axis=1)
     luck = rng.gamma(2, 0.5, day.shape)
     score = 1000 * np.exp(skill) * luck * number**exponent * monthly ** (day / 30)
@@ -46,6 +46,13 @@ def with_a_wild_score(rng, exponent):
     return runs
 
 
+def in_and_out_of_form(rng, exponent):
+    """One player, whose form lasts about five runs."""
+    runs = simulate(rng, exponent, players=1, most=500)
+    form = np.convolve(rng.normal(0, 0.5 / np.sqrt(5), 504), np.ones(5), "valid")
+    return runs | {"score": (runs["score"] * np.exp(form)).round()}
+
+
 # Each case's game, and the true exponent.
 CASES = {
     "practice and churn": (lambda rng, _: scenarios.practice_and_churn(rng), 0.15),
@@ -54,11 +61,17 @@ CASES = {
     "one score of 10^9": (with_a_wild_score, 0.2),
     "one player": (partial(simulate, players=1, most=500), 0.25),
     "only churn": (partial(simulate, leave=the_weak_leave), 0),
-    "players stop after a good run": (partial(simulate, leave=lambda _, x: 0.05 + 0.6 * (x > 1.4)), 0),
-    "players stop after a bad run": (partial(simulate, leave=lambda _, x: 0.05 + 0.6 * (x < 0.5)), 0),
+    "players stop after a good run": (
+        partial(simulate, leave=lambda _, x: 0.05 + 0.6 * (x > 1.4)),
+        0,
+    ),
+    "players stop after a bad run": (
+        partial(simulate, leave=lambda _, x: 0.05 + 0.6 * (x < 0.5)),
+        0,
+    ),
     "the game gets easier": (partial(simulate, leave=the_weak_leave, monthly=1.3), 0),
     "six players": (partial(simulate, players=6, most=100), 0),
-    "one player who learns nothing": (partial(simulate, players=1, most=500), 0),
+    "one player who learns nothing": (in_and_out_of_form, 0),
 }
 
 

@@ -15,7 +15,12 @@ RUNS, DAYS = 4000, 120
 START = scenarios.START.astype("M8[D]")
 SHARES = np.array([0.5, 0.25, 0.15, 0.07, 0.03])
 SKILL = 0.5  # the standard deviation of players' log scores
-TARGETS = {
+PER_PERIOD = {
+    "means cover, or are marked": (0.92, 1),
+    "coverage of medians": (0.92, 0.98),
+    "coverage of cause shares": (0.92, 0.98),
+}
+TARGETS = PER_PERIOD | {
     "false claims": (0, 0.025),
     "dated shifts": (0, 0.05),
     "noticed": (0.95, 1),
@@ -23,9 +28,6 @@ TARGETS = {
     "extra dates": (0, 0.05),
     "coverage of the step": (0.92, 1),
     "coverage of drift": (0.92, 1),
-    "means cover, or are marked": (0.92, 1),
-    "coverage of medians": (0.92, 0.985),
-    "coverage of cause shares": (0.92, 0.985),
 }
 
 
@@ -68,7 +70,10 @@ def newcomers(rng):
     """From day 60 on, a campaign brings as many players again, who score 40% less."""
     runs = scores_only(rng, players=400)
     new = (day_of(runs) >= 60) & (rng.random(RUNS) < 0.5)
-    return runs | {"score": (runs["score"] * 0.6**new).round(), "player": runs["player"] + 400 * new}
+    return runs | {
+        "score": (runs["score"] * 0.6**new).round(),
+        "player": runs["player"] + 400 * new,
+    }
 
 
 def tablet_launch(rng):
@@ -129,7 +134,10 @@ def intervals(rng, **settings):
 
 def drifting(rng, game):
     results = analysed(game(rng))
-    return {"dated shifts": results.tables["shifts"].height > 0, "noticed": claims(results).height > 0}
+    return {
+        "dated shifts": results.tables["shifts"].height > 0,
+        "noticed": claims(results).height > 0,
+    }
 
 
 def noticed(rng):
@@ -138,9 +146,11 @@ def noticed(rng):
 
 
 def patched(rng, game, days, factor):
-    shifts = analysed(game(rng)).tables["shifts"].filter(quantity="score")
+    results = analysed(game(rng))
+    shifts = results.tables["shifts"].filter(quantity="score")
     found = (shifts["date"].to_numpy() - START).astype(int)
     return {
+        "noticed": claims(results).height > 0,
         "dated within three days": all((abs(found - day) <= 3).any() for day in days),
         "extra dates": len(found) > len(days),
         "coverage of the step": covered(shifts[:1], factor) if len(found) else 1,
@@ -151,28 +161,28 @@ def game(**settings):
     return partial(scores_only, **settings)
 
 
+UNCHANGED = {
+    "practice and churn": scenarios.practice_and_churn,
+    "more quits": partial(more_quits, game=scores_only),
+    "more quits, with practice": partial(more_quits, game=scenarios.practice_and_churn),
+    "a wave of weak newcomers": newcomers,
+    "a launch on tablets": tablet_launch,
+    "one busy player improves": one_players_new_keyboard,
+    "one score of 10^9": one_wild_score,
+    "six players": game(players=6),
+    "weak weekends": game(change=lambda day: 0.6 ** (day % 7 > 4)),
+}
 CASES = {
     "independent runs": intervals,
     "lognormal scores, σ = 2": partial(intervals, sigma=2),
     "400 players in bursts of a week": partial(intervals, players=400, burst=7),
     "60 players in bursts of a week": partial(intervals, players=60, burst=7),
     "40 regular players": partial(intervals, players=40),
-    **{
-        case: partial(unchanged, game=each)
-        for case, each in {
-            "practice and churn": scenarios.practice_and_churn,
-            "more quits": partial(more_quits, game=scores_only),
-            "more quits, with practice": partial(more_quits, game=scenarios.practice_and_churn),
-            "a wave of weak newcomers": newcomers,
-            "a launch on tablets": tablet_launch,
-            "one busy player improves": one_players_new_keyboard,
-            "one score of 10^9": one_wild_score,
-            "six players": game(players=6),
-            "weak weekends": game(change=lambda day: 0.6 ** (day % 7 > 4)),
-        }.items()
-    },
+    **{case: partial(unchanged, game=each) for case, each in UNCHANGED.items()},
     "a steady climb": partial(drifting, game=scenarios.steady_climb),
-    "a climb that levels off": partial(drifting, game=game(change=lambda day: 2 - np.exp(-day / 20))),
+    "a climb that levels off": partial(
+        drifting, game=game(change=lambda day: 2 - np.exp(-day / 20))
+    ),
     "an S-shaped climb, 40,000 runs": partial(
         drifting, game=game(runs=40_000, change=lambda day: 1.3 + 0.3 * np.tanh((day - 60) / 15))
     ),

@@ -3,16 +3,15 @@ import datetime
 import numpy as np
 import polars as pl
 import pytest
-from course_results import drawn, results_of
-from support import tally_of
+import statsmodels.formula.api as smf
+from support import claims, evidence_of, results_of, tally_of, unsupported_numbers
 
+from benchmarks.calibration import scenarios
 from benchmarks.calibration import trends as calibration
 from benchmarks.calibration.populations import misses
-from runfit.analyses.causes import figures as causes
-from runfit.analyses.causes import section as causes_section
-from runfit.analyses.trends import figures as trends
+from runfit.analyses.trends.figures import charts
 from runfit.analyses.trends.over_time import find_trends
-from runfit.analyses.trends.section import section
+from runfit.analyses.trends.timeline import Timeline
 
 START = np.datetime64("2025-01-06")
 
@@ -38,26 +37,27 @@ def game():
 
 def test_means_are_those_of_the_rows(game):
     score, day, _ = game
-    results = results_of(tally_of(score, time=times(day)), find_trends)
+    results = results_of(tally_of(score, time=times(day)), "trends")
     means = results.tables["trend"].filter(quantity="mean")["estimate"]
     np.testing.assert_allclose(means, np.bincount(day // 7, score) / np.bincount(day // 7))
     medians = results.tables["trend"].filter(quantity="median")["estimate"]
     np.testing.assert_allclose(medians, [np.median(score[day // 7 == week]) for week in range(15)])
     assert results.tables["shifts"].is_empty()
-    assert not section(results).findings
+    assert claims(results).is_empty()
 
 
 def test_several_patches_are_found_and_described(game):
     score, day, rng = game
     score *= np.select([day >= 50, day >= 20], [0.9, 0.5], 1)
     cause = np.where((day >= 80) & (rng.random(len(day)) < 0.2), "laser", "wall")
-    results = results_of(tally_of(score, time=times(day), cause=cause), find_trends)
+    results = results_of(tally_of(score, time=times(day), cause=cause), "trends")
     shifts = results.tables["shifts"]
     assert days_of(shifts) == [20, 50, 80, 80]
     assert shifts["direction"].to_list() == ["down", "up", "down", "up"]
     assert shifts["after"][0] / shifts["before"][0] == pytest.approx(0.5, abs=0.05)
-    assert "“laser” rose from 0%" in section(results).findings[0]
-    assert "laser" in drawn(trends.charts(results))["trends"]
+    assert "“laser” rose in a step" in claims(results)["text"][1]
+    assert "laser" in evidence_of(results)["trends"]
+    assert not unsupported_numbers(results)
 
 
 def test_yesterdays_patch_is_found(game):
@@ -110,19 +110,99 @@ ODD = {
 
 
 @pytest.mark.parametrize("case", ODD)
-def test_odd_data_give_the_same_tables_and_a_report(case):
-    n = len(ODD[case].get("score", range(60)))
-    run = np.arange(n)
-    usual = {"score": run, "time": times(run // 3), "cause": run % 3, "player": run % 7}
-    results = results_of(tally_of(**usual | {"device": run % 2} | ODD[case]))
-    plain = results_of(tally_of([1, 2]))
-    for name, table in results.tables.items():
-        assert table.schema == plain.tables[name].schema
-    for text in (causes_section.section, section):
-        assert "None" not in "".join(getattr(text(results), "paragraphs", []))
-    for topic in (causes, trends):
-        assert all(chart.draw().axes for chart in topic.charts(results))
+def test_odd_data_give_a_report(case):
+    run = np.arange(len(ODD[case].get("score", range(60))))
+    usual = {"score": run * 37 % 60, "time": times(run // 3), "cause": run % 3, "player": run % 7}
+    tallies = tally_of(**usual | {"device": run % 2} | ODD[case])
+    results = results_of(tallies, "course", "trends", "practice")
+    for table in results.tables.values():
+        if "lower" in table.columns:
+            assert table.filter(~pl.col("estimate").is_between("lower", "upper")).is_empty()
+    shown = " ".join([*evidence_of(results).values(), *results.tables["findings"]["text"]])
+    assert not {"None", "nan", "?"} & set(shown.split())
 
 
-def test_calibration():
-    assert not misses(calibration.study(6, seed=1))
+def test_the_scan_is_least_squares_with_an_effect_per_player():
+    rng = np.random.default_rng(0)
+    day, player, kind = (rng.integers(size, size=400) for size in (30, 25, 2))
+    runs = {"y": rng.normal(size=400) + player / 9, "day": day, "player": player, "kind": kind}
+    terms = {"kind": (kind, np.eye(2)[:, 1:])}
+    timeline = Timeline(np.arange(30), day, player, terms, runs["y"][:, None])
+
+    def left(calendar):
+        return smf.ols(f"y ~ C(player) + kind + {calendar}", runs).fit().ssr
+
+    curve, smooth = timeline.fit(0, 2), "day + I(day ** 2)"
+    assert curve.deviance == pytest.approx(left(smooth) - left("C(day)"))
+    assert curve.gains[12] == pytest.approx(left(smooth) - left(smooth + " + I(day >= 12)"))
+
+
+def test_drift_is_a_ratio_per_30_days_and_has_no_date(game):
+    score, day, _ = game
+    results = results_of(tally_of(score * 1.2 ** (day / 30), time=times(day)), "trends")
+    drift = results.tables["drift"].row(0, named=True)
+    assert drift["lower"] < 1.2 < drift["upper"] < 1.05 * drift["lower"]
+    assert results.tables["shifts"].is_empty()
+    assert "rose gradually" in claims(results)["text"].item()
+    assert not unsupported_numbers(results)
+
+
+def test_a_change_that_may_be_a_step_or_drift_is_given_no_date():
+    runs = calibration.scores_only(
+        np.random.default_rng(1), change=calibration.cut(60, factor=0.85)
+    )
+    assert "no date is named" in claims(calibration.analysed(runs))["text"].item()
+
+
+def test_a_patch_is_dated_through_practice_and_churn():
+    results = calibration.analysed(scenarios.practice_and_churn(np.random.default_rng(0), 0.8))
+    shift = results.tables["shifts"].row(by_predicate=pl.lit(True), named=True)
+    assert shift["earliest"] <= datetime.date(2026, 4, 15) <= shift["latest"]
+    assert shift["lower"] < 0.8 < shift["upper"]
+    assert claims(results)["p_value"].item() == shift["p_value"]
+    assert not unsupported_numbers(results)
+
+
+def test_a_new_build_is_a_shift_though_it_is_a_grouping(game):
+    score, day, _ = game
+    assert days_of(shifts_of(score * 0.6 ** (day >= 40), day, build=day >= 40)) == [40]
+
+
+def test_faster_laps_are_better_and_unfinished_ones_do_not_count(game):
+    _, day, rng = game
+    lap = rng.normal(84, 4, len(day)) - 2 * (day >= 70)
+    out = (day >= 30) & (rng.random(len(day)) < 0.3)
+    tallies = tally_of(lap * ~out, time=times(day), censored=out, better="lower")
+    results = results_of(tallies, "trends")
+    assert days_of(results.tables["shifts"]) == [70]
+    assert "got better" in claims(results)["text"].item()
+
+
+def test_a_wild_score_gives_no_reliable_mean(game):
+    score, day, _ = game
+    score[0] = 1e9
+    means = find_trends(tally_of(score, time=times(day)))["trend"].filter(quantity="mean")
+    assert means["estimate"].max() < 1100
+
+
+def test_periods_count_runs_and_players_and_leave_gaps():
+    tallies = tally_of([1, 2, 3, 4, 5], time=times([0, 0, 0, 1, 5]), player=[1, 1, 2, 1, 3])
+    results = results_of(tallies, "trends")
+    assert results.tables["activity"].drop("period").rows() == [(3, 2), (1, 1), (1, 1)]
+    line = next(charts(results)).figure().axes[0].lines[0].get_ydata()
+    np.testing.assert_array_equal(line, [2, 4, np.nan, 5])
+
+
+@pytest.mark.parametrize("case", calibration.UNCHANGED)
+def test_dull_explanations_are_no_change(case):
+    runs = calibration.UNCHANGED[case](np.random.default_rng(0))
+    assert claims(calibration.analysed(runs)).is_empty()
+
+
+@pytest.mark.parametrize("case", ["independent runs", "40 regular players"])
+def test_intervals_cover(case):
+    rows = calibration.study(40, seed=1, cases=[case])
+    assert not misses(rows)
+    # Each replicate has 18 periods, so these shares are far steadier than 40 replicates suggest.
+    periodic = [row for row in rows if row["measure"] in calibration.PER_PERIOD]
+    assert [row["value"] for row in periodic] == pytest.approx([0.95] * 3, abs=0.045)

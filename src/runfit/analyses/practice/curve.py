@@ -16,7 +16,7 @@ from runfit.verdicts import Status
 
 _MOST_RUNS = 1000
 _FEWEST_REPEATS = 20
-_SPELLS = 12  # of one player's history, or of the calendar
+_CALENDAR_KNOTS = 12
 _MOST_INFLATION = 10  # of a variance: the customary sign that two terms are collinear
 
 
@@ -83,8 +83,8 @@ def _fit(
     """The first coefficients are those of `practice`, and the report goes by number `lead`."""
     terms = {"practice": practice, **history.groups()}
     if alone:
-        # Form comes and goes, so spells of consecutive runs take the place of players.
-        spell = practice[0] * _SPELLS // len(practice[1])
+        # Form comes and goes, so ever longer spells of consecutive runs stand in for players.
+        spell = np.sqrt(practice[0] + 1).astype(int) - 1
         return regress(logs, spell, terms, within=False), Calendar.INSEPARABLE
     terms["leaving"] = history.leaving()
     plain = regress(logs, history.player, terms, within=True)
@@ -92,7 +92,7 @@ def _fit(
         return plain, Calendar.NOT_RECORDED
     dated = replace(history, rows=history.rows.select(pl.col("day").fill_null(strategy="max")))
     days, day = np.unique(dated.column("day"), return_inverse=True)
-    knots = np.unique(np.quantile(days[day], np.linspace(0, 1, _SPELLS), method="lower"))
+    knots = np.unique(np.quantile(days[day], np.linspace(0, 1, _CALENDAR_KNOTS), method="lower"))
     terms["day"] = day, linear_spline(days, knots)
     full = regress(logs, history.player, terms, within=True)
     if full.by_model[lead] < _MOST_INFLATION * plain.by_model[lead] and full.margin[lead] > 0:

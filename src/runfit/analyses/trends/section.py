@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from runfit.analyses.trends.findings import CHANGE, RELATIVE, subject
+from runfit.analyses.trends.findings import CHANGE, described, drift_period
 from runfit.formatting import P_VALUE, PERCENT, counted
-from runfit.report.parts import Listing, Question, Section, ranged
+from runfit.report.parts import Listing, Question, Section
 from runfit.results import Results
 
 _METHOD = (
@@ -44,25 +44,14 @@ def sections(results: Results) -> Iterator[Section]:
 
 
 def _listings(results: Results) -> Iterator[Listing]:
-    shifts, drift = results.tables["shifts"], results.tables["drift"].drop_nulls("estimate")
-    forms = {_SIZE: CHANGE, "p": P_VALUE}
-
-    def described(table: pl.DataFrame) -> pl.DataFrame:
-        what = pl.Series("What", map(subject, table.to_dicts()), pl.String)
-        return table.with_columns(what, RELATIVE).with_columns(ranged().alias(_SIZE))
-
-    recorded = {
-        f"Recorded {side}": pl.Series(
-            [
-                (results.amount if name == "score" else PERCENT)(value)
-                for name, value in shifts["quantity", side].rows()
-            ],
-            dtype=pl.String,
-        )
-        for side in ("before", "after")
-    }
+    shifts, drift = described(results, "shifts"), described(results, "drift")
+    forms, shared = {_SIZE: CHANGE, "p": P_VALUE}, {"What": "what", _SIZE: "change"}
     dates = {name.title(): pl.col(name).cast(pl.String) for name in ("date", "earliest", "latest")}
-    rows = described(shifts).select("What", _SIZE, **dates, **recorded, p="p_value")
+    rows = shifts.select(**shared, **dates, p="p_value")
+    for side in ("before", "after"):
+        levels = shifts["quantity", side].rows()
+        texts = [(results.amount if name == "score" else PERCENT)(level) for name, level in levels]
+        rows = rows.with_columns(pl.Series(f"Recorded {side}", texts, pl.String))
     yield Listing("Steps", "shifts", rows, forms)
-    rows = described(drift).select("What", _SIZE, p="p_adjusted")
-    yield Listing("Change per 30 days, apart from any steps", "drift", rows, forms)
+    title = f"Change per {drift_period(results)}, apart from any steps"
+    yield Listing(title, "drift", drift.select(**shared, p="p_adjusted"), forms)

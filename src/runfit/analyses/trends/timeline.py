@@ -17,7 +17,7 @@ from runfit.inference.design import indicators, whiten
 
 FEWEST_RUNS = 10  # on each side of a step
 MOST_STEPS = 12
-_DEGREES = (3, 6, 10)  # of the smooth curve
+_DEGREES = (3, 7, 11)  # of the smooth curve
 _DAYS_PER_DEGREE = 6
 _DATE_DEVIANCE = 7.35  # bounds a 95% confidence set for a step's date (Siegmund, 1988)
 
@@ -104,9 +104,9 @@ class Timeline:
             return curves[0]
         curves += [self._stepwise(quantity, degree, level) for degree in degrees[1:]]
         price = np.log(self.rank) * min(curve.scatter for curve in curves)
-        return min(
-            curves, key=lambda each: each.deviance + price * (each.degree + 3 * len(each.steps))
-        )
+        best = min(curves, key=lambda fit: fit.deviance + price * (fit.degree + 3 * len(fit.steps)))
+        # Steps that fit no better than the supplest curve cannot be told from a quick, smooth turn.
+        return min(best, self.fit(quantity, degrees[-1]), key=lambda fit: fit.deviance)
 
     def _stepwise(self, quantity: int, degree: int, level: float) -> Curve:
         curve = self.fit(quantity, degree)
