@@ -14,7 +14,7 @@ from runfit.analyses.obstacles import section as obstacles
 from runfit.analyses.obstacles.process import fit_obstacles
 from runfit.analyses.suspects import section as outliers
 from runfit.analyses.suspects.outliers import fit_tail
-from runfit.analyses.trends import section as trends
+from runfit.analyses.trends import findings as trends
 from runfit.analyses.trends.over_time import find_trends
 from runfit.arrays import stream
 from runfit.labels import ALL, WON

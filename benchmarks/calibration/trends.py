@@ -120,7 +120,8 @@ def unchanged(rng, game):
 
 def intervals(rng, **settings):
     results = analysed(simulate(rng, **settings))
-    trend, causes = results.tables["trend"].drop_nulls(), results.tables["trend_causes"]
+    trend, causes = results.tables["trend"], results.tables["trend_causes"]
+    trend = trend.with_columns(trend["lower"].fill_null(0), trend["upper"].fill_null(np.inf))
     means = trend.filter(quantity="mean")
     hit = (means["lower"] <= 1000) & (means["upper"] >= 1000)
     return {

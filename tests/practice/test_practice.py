@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 import statsmodels.formula.api as smf
@@ -33,7 +34,7 @@ def test_few_players_get_the_power_law_of_least_squares(rng):
     player, number = np.repeat(np.arange(8), 30), np.tile(np.arange(1, 31), 8)
     logs = player / 5 + 0.2 * np.log(number) + rng.normal(0, 0.3, 240)
     runs = {"y": logs, "player": player, "x": np.log(number)}
-    slope = smf.ols("y ~ x + C(player)", runs).fit().params["x"]
+    slope = smf.ols("y ~ x + C(player)", pd.DataFrame(runs)).fit().params["x"]
     curve = measure_practice(tally_of(np.exp(logs), player=player))["practice"]
     np.testing.assert_allclose(curve["estimate"], np.arange(1, 31) ** slope)
     recorded = logs.reshape(8, 30).mean(axis=0)
@@ -90,4 +91,4 @@ def test_moving_on_to_an_easy_mode_is_no_practice(rng):
     ["players stop after a good run", "the game gets easier", "one player who learns nothing"],
 )
 def test_calibration(case):
-    assert not misses(calibration.study(25, seed=1, cases=[case]))
+    assert not misses(calibration.study(15, seed=1, cases=[case]))

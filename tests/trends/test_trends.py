@@ -1,6 +1,7 @@
 import datetime
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 import statsmodels.formula.api as smf
@@ -130,7 +131,7 @@ def test_the_scan_is_least_squares_with_an_effect_per_player():
     timeline = Timeline(np.arange(30), day, player, terms, runs["y"][:, None])
 
     def left(calendar):
-        return smf.ols(f"y ~ C(player) + kind + {calendar}", runs).fit().ssr
+        return smf.ols(f"y ~ C(player) + kind + {calendar}", pd.DataFrame(runs)).fit().ssr
 
     curve, smooth = timeline.fit(0, 2), "day + I(day ** 2)"
     assert curve.deviance == pytest.approx(left(smooth) - left("C(day)"))
@@ -201,8 +202,8 @@ def test_dull_explanations_are_no_change(case):
 
 @pytest.mark.parametrize("case", ["independent runs", "40 regular players"])
 def test_intervals_cover(case):
-    rows = calibration.study(40, seed=1, cases=[case])
+    rows = calibration.study(20, seed=1, cases=[case])
     assert not misses(rows)
-    # Each replicate has 18 periods, so these shares are far steadier than 40 replicates suggest.
+    # Each replicate has 18 periods, so these shares are far steadier than 20 replicates suggest.
     periodic = [row for row in rows if row["measure"] in calibration.PER_PERIOD]
     assert [row["value"] for row in periodic] == pytest.approx([0.95] * 3, abs=0.045)

@@ -28,12 +28,12 @@ def trace_difficulty(tallies: ScoreTallies) -> Tables:
 
     Where lower is better a run's end is no death, and all but the first are empty.
     """
-    survival = [
-        _rows(
-            _thinned({group: vars(kaplan_meier(*runs)) for group, *runs in _groups(tallies, by)})
-        ).with_columns(grouping=pl.lit(by))
-        for by in [ALL, *tallies.groupings]
-    ]
+    survival = []
+    for by in [ALL, *tallies.groupings]:
+        curves = {
+            name: vars(kaplan_meier(runs, panel)) for name, runs, panel in _groups(tallies, by)
+        }
+        survival.append(_rows(_thinned(curves)).with_columns(grouping=pl.lit(by)))
     tables = {"survival": SURVIVAL.from_frames(survival)}
     if tallies.lower_is_better:
         return tables | {table.name: table.from_rows([]) for table in (INCIDENCE, HAZARD, SPIKES)}

@@ -78,7 +78,7 @@ def narrow_stretches(course: Course) -> Stretches:
     exposure = np.diff(course.exposure(cells, np.column_stack([low, start, end, high])))
     exposure[:, 1] = np.where(end > start, exposure[:, 1], course.reached[first] * width)
     deaths = np.diff(course.deaths_before[cells]).astype(float)
-    return Stretches(cells, deaths, exposure, width, bend, tries)[(exposure > 0).all(axis=1)]
+    return Stretches(cells, deaths, exposure, width, bend, tries)[exposure.min(axis=1) > 0]
 
 
 def _bend(course: Course, score: Floats) -> Floats:

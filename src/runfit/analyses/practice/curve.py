@@ -31,7 +31,7 @@ def measure_practice(tallies: ScoreTallies, *, one_player: bool = False) -> Tabl
     if one_player and not tallies.has_players:
         rows = rows.sort("day", maintain_order=True, nulls_last=True) if "day" in rows else rows
         rows = rows.with_columns(player=0, number=pl.int_range(pl.len()) + 1)
-        alone, players, made = True, 1, np.arange(rows.height + 11) <= rows.height
+        alone, players, made = True, 1, np.pad(np.ones(rows.height + 1, int), (0, 10))
     made = np.rint(made * tallies.overview[0] / made[1:].sum()).clip(max=players).astype(int)
     # The curve ends where few players are left to show it.
     last = min(np.sum(made[1:] >= np.clip(made[2] // 2, 1, 10)), _MOST_RUNS)
@@ -71,7 +71,7 @@ def _unmeasurable(history: History) -> str | None:
     if history.rows.height - history.rows["player"].n_unique() < _FEWEST_REPEATS:
         return f"It takes {_FEWEST_REPEATS} runs by players who have played before."
     change = history.rows.sort("number").select(pl.col("score").diff().over("player"))["score"]
-    rises, falls = (change > 0).sum(), (change < 0).sum()
+    rises, falls = int((change > 0).sum()), int((change < 0).sum())
     if min(rises, falls) <= (rises + falls) / 100:
         return "Each player's scores are listed in order of size, which hides the order of play."
     return None

@@ -28,7 +28,7 @@ def _growth(results: Results, run: int, p_value: float, calendar: Calendar) -> F
     curve = results.tables["practice"]
     _, estimate, lower, upper, recorded, _ = curve.row(run - 1)
     alone = curve["players"][0] == 1
-    verdict = verdict_on(p_value, negligible=1 - _NEGLIGIBLE < lower and upper < 1 + _NEGLIGIBLE)
+    verdict = verdict_on(p_value, negligible=max(1 - lower, upper - 1) < _NEGLIGIBLE)
     way = "better" if (estimate > 1) != results.lower_is_better else "worse"
     who = "The player got" if alone else "Players get"
     opening = {
@@ -43,6 +43,7 @@ def _growth(results: Results, run: int, p_value: float, calendar: Calendar) -> F
     if not alone and recorded and not lower <= recorded <= upper:
         text += f" The recorded {PLAIN(recorded)} also reflects who keeps playing."
     if calendar == Calendar.INSEPARABLE:
-        text += f" {'For one player' if alone else 'Here'}, practice cannot be told apart from changes over time."
+        text += " For one player," if alone else " Here,"
+        text += " practice cannot be told apart from changes over time."
         verdict = verdict if alone else Verdict.UNCLEAR
     return Finding("practice", verdict, text, "practice", "growth", estimate, lower, upper, p_value)

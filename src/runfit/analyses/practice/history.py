@@ -84,6 +84,6 @@ def linear_spline(x: Floats | Ints, knots: Floats | Ints) -> Floats:
 def regress(values: Floats, player: Ints, terms: Mapping[str, Term], *, within: bool) -> Estimates:
     """Least squares with errors by player, and `within` them if each has an effect of their own."""
     cells = Cells.of(player, {name: code for name, (code, _) in terms.items()})
-    sums = Sums(cells.codes, cells.total(), cells.total(values), values @ values)
+    sums = Sums(cells.codes, cells.total(), cells.total(values), float(values @ values))
     design = Design.of({name: columns for name, (_, columns) in terms.items()})
     return fit_linear([sums], design, np.inf if within else 0).coefficients()

@@ -19,7 +19,8 @@ TREND_CAUSES = Table(
 )
 ACTIVITY = Table(
     "activity",
-    "The runs and players of each period that has any. Past a million runs, `players` is estimated.",
+    "The runs and players of each period that has any. Past a million runs, `players` is "
+    "estimated from a sample.",
     columns(period=date, runs=int, players=int),
 )
 SHIFTS = Table(

@@ -37,7 +37,7 @@ class Quantity:
         return np.exp(ends.clip(max=700)) if self.name == "score" else ends
 
 
-def quantities_of(history: History, causes: pl.Series) -> list[Quantity]:
+def quantities_of(history: History, causes: list[str]) -> list[Quantity]:
     rows = history.rows
     score, won, censored = (rows[name].to_numpy() for name in ("score", "won", "censored"))
     shares: dict[tuple[str, str | None], Floats] = {
@@ -80,7 +80,8 @@ class Changes:
         self.dates_tried = max(self.timeline.candidates.sum(), 1)
 
     def rows(self) -> tuple[list[Row], list[Row]]:
-        shifts, drifts, others = [], [], len(self.quantities) - 1
+        shifts: list[Row] = []
+        drifts, others = [], len(self.quantities) - 1
         for index, quantity in enumerate(self.quantities):
             # Steps and drift each have half of the level, and scores half of that if not alone.
             tries = 2 * (2 * others if index else 1 + bool(others))

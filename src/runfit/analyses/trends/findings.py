@@ -33,7 +33,7 @@ def findings(results: Results) -> Iterator[Finding]:
             text += " It is not the first."
         subject, p_value = f"{row['what']}, {row['date']:%Y-%m}", row["p_value"]
         yield Finding(
-            "trend", verdict_on(p_value), text, "shifts", subject, *map(row.get, _ENDS), p_value
+            "trend", verdict_on(p_value), text, "shifts", subject, *_figures(row, p_value)
         )
 
     clearest = drift.sort("p_adjusted", -pl.col("estimate"), maintain_order=True)
@@ -53,11 +53,12 @@ def findings(results: Results) -> Iterator[Finding]:
             text += "" if same else " Practice or a change in who plays would look the same."
         elif row["quantity"] == "score" and not shifted:
             verdict = verdict_on(None, negligible=row["negligible"])
-            text = f"Scores {'held steady' if row['negligible'] else 'show no clear change'}{basis}: {pace}."
+            state = "held steady" if row["negligible"] else "show no clear change"
+            text = f"Scores {state} over time{basis}: {pace}."
         else:
             continue
         yield Finding(
-            "trend", verdict, text, "drift", row["what"], *map(row.get, _ENDS), row["p_adjusted"]
+            "trend", verdict, text, "drift", row["what"], *_figures(row, row["p_adjusted"])
         )
 
 
@@ -71,16 +72,18 @@ def described(results: Results, table: str) -> pl.DataFrame:
     """`shifts` or `drift`, with `what` changed and the `change` as the report gives it."""
     rows, score = results.tables[table].drop_nulls(_ENDS), pl.col("quantity") == "score"
     part = 1 / 30 if table == "drift" and drift_period(results) == "day" else 1
-    ends = {
-        end: pl.when(score).then(pl.col(end) ** part - 1).otherwise(pl.col(end) * part)
-        for end in _ENDS
-    }
+    ends = pl.col(_ENDS)
+    change = pl.struct(pl.when(score).then(ends**part - 1).otherwise(ends * part))
     names = {"score": "scores", "win_rate": "the win rate"}
     what = [
         names.get(quantity) or f"the share of deaths by {quoted(cause)}"
         for quantity, cause in rows["quantity", "cause"].rows()
     ]
-    return rows.with_columns(what=pl.Series(what, dtype=pl.String), change=pl.struct(**ends))
+    return rows.with_columns(what=pl.Series(what, dtype=pl.String), change=change)
+
+
+def _figures(row: dict[str, Any], p_value: float) -> tuple[float, float, float, float]:
+    return row["estimate"], row["lower"], row["upper"], p_value
 
 
 def _moved(results: Results, row: dict[str, Any]) -> str:

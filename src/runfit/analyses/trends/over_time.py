@@ -6,7 +6,7 @@ import polars as pl
 from runfit.analyses.practice.history import History
 from runfit.analyses.suspects.screen import without_suspects
 from runfit.analyses.trends import ACTIVITY, DRIFT, SHIFTS, TREND, TREND_CAUSES, TREND_SPAN
-from runfit.analyses.trends.changes import Changes, quantities_of
+from runfit.analyses.trends.changes import Changes, Row, quantities_of
 from runfit.analyses.trends.periods import period_scores, period_shares
 from runfit.analyses.trends.timeline import FEWEST_RUNS
 from runfit.labels import ALL, PERIODS, WON
@@ -30,7 +30,7 @@ def find_trends(tallies: ScoreTallies) -> Tables:
         each.name: each.from_rows([]) for each in (TREND, TREND_CAUSES, ACTIVITY, SHIFTS, DRIFT)
     }
     if not runs:
-        span = (Status.NO_TIMES, "No run has a time.", None, *counted, None)
+        span: Row = (Status.NO_TIMES, "No run has a time.", None, *counted, None)
         return tables | {"trend_span": TREND_SPAN.from_rows([span])}
 
     period = _period(days)

@@ -27,10 +27,8 @@ def period_scores(sample: pl.DataFrame) -> list[pl.DataFrame]:
     effects = panel.design_by_group(influence, period, len(periods)).effect.T
     rows = periods.to_frame().with_columns(n=np.bincount(period))
     return [
-        rows.with_columns(quantity=pl.lit(name), **describe(panel.score, period, effect))
-        for name, describe, effect in zip(
-            ("mean", "median"), (_means, _medians), effects, strict=True
-        )
+        rows.with_columns(quantity=pl.lit("mean"), **_means(panel.score, period, effects[0])),
+        rows.with_columns(quantity=pl.lit("median"), **_medians(panel.score, period, effects[1])),
     ]
 
 

@@ -49,7 +49,7 @@ class Timeline:
         """`day` gives each run's place among `dates`, and `values` is runs × quantities."""
         self.dates, count = dates, values.shape[1]
         days, players = indicators(day, len(dates)), indicators(player, player.max() + 1)
-        played, runs = np.bincount(player)[:, None], np.bincount(day)
+        played, runs = np.bincount(player)[:, None], np.bincount(day).astype(float)
         columns = np.hstack([values, *(table[code] for code, table in terms.values())])
         size = np.einsum("ij,ij->j", columns, columns)
         columns -= (players.T @ columns / played)[player]
@@ -127,5 +127,5 @@ class Timeline:
         return curve
 
 
-def _from_each_day(values: Floats | Ints) -> Floats:
-    return values[::-1].cumsum(axis=0, dtype=float)[::-1]
+def _from_each_day(values: Floats) -> Floats:
+    return values[::-1].cumsum(axis=0)[::-1]
