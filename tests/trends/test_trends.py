@@ -61,6 +61,14 @@ def test_several_patches_are_found_and_described(game):
     assert not unsupported_numbers(results)
 
 
+def test_a_new_cause_makes_no_drift_in_the_others(game):
+    score, day, rng = game
+    laser = (day >= 50) & (rng.random(len(day)) < 0.15)
+    cause = np.where(laser, "laser", rng.choice(["wall", "fall", "pit"], len(day)))
+    results = results_of(tally_of(score, time=times(day), cause=cause), "trends")
+    assert "“laser” rose in a step" in claims(results)["text"].item()
+
+
 def test_yesterdays_patch_is_found(game):
     score, day, _ = game
     assert days_of(shifts_of(score * np.where(day == 99, 0.5, 1), day)) == [99]

@@ -1,5 +1,6 @@
 """Steps and drift in scores, wins and causes, which practice and the crowd do not explain."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -80,17 +81,19 @@ class Changes:
         self.dates_tried = max(self.timeline.candidates.sum(), 1)
 
     def rows(self) -> tuple[list[Row], list[Row]]:
-        shifts: list[Row] = []
-        drifts, others = [], len(self.quantities) - 1
+        # Steps and drift each have half of the level, and scores half of that if not alone.
+        others = len(self.quantities) - 1
+        tries = [4 if others else 2] + [4 * others] * others
+        shifts, steps = [], defaultdict(set)
         for index, quantity in enumerate(self.quantities):
-            # Steps and drift each have half of the level, and scores half of that if not alone.
-            tries = 2 * (2 * others if index else 1 + bool(others))
-            found = dict(self._shifts(index, tries * self.dates_tried))
-            shifts += found.values()
-            drifts += [
-                (quantity.name, quantity.cause, *row) for row in self._drift(index, [*found], tries)
-            ]
-        return shifts, drifts
+            for step, row in self._shifts(index, tries[index] * self.dates_tried):
+                shifts.append(row)
+                steps[quantity.name].add(step)  # a step in one cause moves all the others
+        return shifts, [
+            (quantity.name, quantity.cause, *row)
+            for index, quantity in enumerate(self.quantities)
+            for row in self._drift(index, sorted(steps[quantity.name]), tries[index])
+        ]
 
     def _regress(self, index: int, curve: Curve) -> Estimates:
         terms = {"day": (self.day, self.timeline.columns(curve.degree, curve.steps)), **self.terms}

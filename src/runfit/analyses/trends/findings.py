@@ -41,12 +41,12 @@ def findings(results: Results) -> Iterator[Finding]:
         verdict, pace = verdict_on(row["p_adjusted"]), f"{_size(row)} per {drift_period(results)}"
         shifted = row["quantity"] in shifts["quantity"]
         if verdict == Verdict.CLAIM:
-            text = f"{_moved(results, row)} gradually{basis}, by {pace}."
+            text = f"{_moved(results, row)} gradually{basis}: {pace}."
             if not row["steady"]:
                 sloped = verdict_on(row["p_value"]) == Verdict.CLAIM
                 text = (
                     f"{_moved(results, row) if sloped else row['what'] + ' changed'} over time"
-                    f"{basis}, on average by {pace}. The data cannot tell a step from gradual "
+                    f"{basis}, on average {pace}. The data cannot tell a step from gradual "
                     "change, so no date is named."
                 )
             text = f"Apart from that, {text}" if shifted else text[0].upper() + text[1:]
@@ -54,7 +54,8 @@ def findings(results: Results) -> Iterator[Finding]:
         elif row["quantity"] == "score" and not shifted:
             verdict = verdict_on(None, negligible=row["negligible"])
             state = "held steady" if row["negligible"] else "show no clear change"
-            text = f"Scores {state} over time{basis}: {pace}."
+            beyond = " beyond what practice and who plays can explain" if same else ""
+            text = f"Scores {state} over time{beyond}: {pace}."
         else:
             continue
         yield Finding(
