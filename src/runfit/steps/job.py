@@ -18,7 +18,7 @@ _logger = logging.getLogger("runfit")
 
 def run_job(step: str, dataset: str, settings: str, code: str, log: str, *paths: str) -> bool:
     """Returns whether it succeeded. The paths are INPUT... -- OUTPUT..."""
-    started, split = time.perf_counter(), paths.index("--")
+    started, used, split = time.perf_counter(), time.process_time(), paths.index("--")
     inputs, outputs = list(map(Path, paths[:split])), list(map(Path, paths[split + 1 :]))
     logging.raiseExceptions = False  # a full disk is reported once, as the job's failure
     try:
@@ -39,7 +39,8 @@ def run_job(step: str, dataset: str, settings: str, code: str, log: str, *paths:
         except OSError:
             print(f"Error in {dataset}: {message}", file=sys.stderr)
         return False
-    _logger.info("Wrote %s in %.2f s", ", ".join(paths[split + 1 :]), time.perf_counter() - started)
+    seconds = time.perf_counter() - started, time.process_time() - used
+    _logger.info("Wrote %s in %.2f s (%.2f s of CPU)", ", ".join(paths[split + 1 :]), *seconds)
     return True
 
 
