@@ -2,11 +2,10 @@
 
 import hashlib
 import platform
+import re
 from functools import cache
 from importlib.metadata import requires, version
 from pathlib import Path
-
-from packaging.requirements import Requirement
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -15,9 +14,8 @@ PACKAGE = Path(__file__).parents[1]
 def versions() -> dict[str, str]:
     sources = sorted(path for path in PACKAGE.rglob("*.*") if "__pycache__" not in path.parts)
     code = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:20]
-    libraries = [
-        each.name for each in map(Requirement, requires("runfit") or ()) if not each.marker
-    ]
+    needed = [each for each in requires("runfit") or () if ";" not in each]  # extras have a marker
+    libraries = [re.split(r"[^\w.-]", each)[0] for each in needed]
     return {
         "runfit": version("runfit"),
         "code": code,

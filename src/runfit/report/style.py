@@ -15,6 +15,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
@@ -67,15 +68,27 @@ class Chart:
             return self.draw()
 
     def svg(self) -> bytes:
-        return _as_svg(self.figure())
+        figure = self.figure()
+        # Left to `savefig`, the layout would cost a whole extra drawing.
+        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+            _ignore_missing_glyphs()
+            FigureCanvasSVG(figure).figure.set_dpi(72)
+            if engine := figure.get_layout_engine():
+                engine.execute(figure)
+            figure.set_layout_engine(None)
+        return _as_svg(figure)
 
 
 def _as_svg(figure: Figure) -> bytes:
     with warnings.catch_warnings():
-        # The viewer's fonts draw the text, so it does not matter which letters Matplotlib's lack.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        _ignore_missing_glyphs()
         figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
     return svg.getvalue()
+
+
+def _ignore_missing_glyphs() -> None:
+    # The viewer's fonts draw the text, so it does not matter which letters Matplotlib's lack.
+    warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
 
 
 class _StyledFigure(Figure):

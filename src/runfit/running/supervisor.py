@@ -4,6 +4,7 @@ The hooks `onstart` and `onsuccess` belong to the user's Snakefile, and a module
 """
 
 import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable, Mapping
@@ -32,6 +33,8 @@ def plan_build(workflow: Any, config: Mapping[str, Any]) -> Plan:
     # Not written into the command, where python and python3 would count as a change of code.
     os.environ["RUNFIT_PYTHON"] = sys.executable
     terminal.hide_interrupts()
+    # Searching Snakemake's objects for garbage takes a sixth of a run that has nothing to do.
+    gc.freeze()
     paths = workflow.modifier.path_modifier
     if paths.prefix or paths.modifies_prefixes:
         _refuse("runfit takes no `prefix` or `replace_prefix`: set `output` in its config instead.")

@@ -69,11 +69,14 @@ def _show_findings(pages: list[Path]) -> None:
     reports = sorted(page for page in pages if page.name == "report.html")
     # Each takes a blank line, a title and a path as well.
     room = _FINDING_LINES // max(len(reports), 1) - 3
-    for page in reports if room > 0 else ():
+    for page in reports[:_FINDING_LINES]:
         summary = read_mapping(page.with_name(MANIFEST))["summary"]
-        findings = [f"- {text}" for text in summary["findings"][:room]]
-        _say("\n".join(["", f"{summary['title']}: {summary['overview']}", *findings]))
-        _say(f"Report: {page}")
+        title, findings = summary["title"], summary["findings"]
+        if room > 0:
+            listed = (f"- {text}" for text in findings[:room])
+            _say("\n".join(["", f"{title}: {summary['overview']}", *listed, f"Report: {page}"]))
+        else:
+            _say(f"{title}: {next(iter(findings), summary['overview'])}")
     if len(reports) > 1:
         for index in set(pages) - set(reports):
             _say(f"\nAll {len(reports)} reports, with their findings: {index}")

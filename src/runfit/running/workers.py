@@ -44,8 +44,10 @@ class Workers:
     def start_ahead(self, jobs: list[tuple[str, int]], cores: int) -> None:
         """Have workers import these steps while the first jobs leave cores idle."""
         single = [step for step, threads in jobs if threads == 1]
-        for steps in [[], single][: min(cores, len(single))]:
-            self._rest(self._start(1, steps), _kind("", 1))
+        if min(cores, len(single)) > 1:
+            self._rest(self._start(1, single), _kind("", 1))
+        if single:  # the first to be taken
+            self._rest(self._start(1, []), _kind("", 1))
         for step, threads in {job for job in jobs if job[1] > 1}:
             self._rest(self._start(threads, [step]), _kind(step, threads))
 
@@ -74,7 +76,7 @@ class Workers:
     def _take(self, kind: _Kind) -> Worker:
         with self._lock:
             if self._idle.get(kind):
-                return self._idle[kind].pop(0)
+                return self._idle[kind].pop()
             # Those that read large files are done with for now, and hold memory.
             for other, idle in self._idle.items():
                 while idle and other.threads > 1 and not other.forks:
