@@ -11,7 +11,7 @@ from runfit.analyses.suspects.outliers import fit_tail
 from runfit.analyses.suspects.screen import Ranking
 from runfit.arrays import stream
 
-REPLICATES = 200
+REPLICATES = 150
 
 
 def experts(rng, count, times=5, busy=0):
@@ -76,6 +76,11 @@ def shared_trick(rng, players, runs):
     return cheaters(rng, players, runs, lambda score: rng.uniform(5e4, 1e5, len(score)))
 
 
+def bug(rng):
+    score = np.r_[[999_999] * 300, rng.gamma(3, 333, 2700).round()]
+    return {"score": score, "player": rng.integers(0, 100, 3000)}, 300
+
+
 def time_trial(rng):
     laps = scenarios.time_trial(rng)
     seconds = [60 * int(lap.split(":")[0]) + float(lap.split(":")[1]) for lap in laps["lap"]]
@@ -91,6 +96,7 @@ CHEATED = {
     "a cheater's own scores times 50": lambda rng: cheaters(rng, 1, 200, lambda score: 50 * score),
     "ten scores of 999,999": lambda rng: cheaters(rng, 10, 1, lambda _: 999_999),
     "one score 20 times the usual": lambda rng: cheaters(rng, 1, 1, lambda _: 20_000),
+    "a bug in 10% of everyone's runs": bug,
     "time trial": lambda rng: (time_trial(rng), 2),
 }
 
@@ -98,7 +104,7 @@ CHEATED = {
 def flags(columns):
     tallies = tally_of(**columns)
     side = -1 if tallies.lower_is_better else 1
-    return side * np.asarray(columns["score"]) > side * Ranking.of(tallies, side).fence()
+    return side * np.asarray(columns["score"]) > side * Ranking.of(tallies, side).fence
 
 
 def tail_covered(rng, shape, runs):

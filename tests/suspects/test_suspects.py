@@ -55,6 +55,12 @@ def test_a_time_trial_has_two_cheats_and_an_idle_lap():
     assert without_suspects(tallies).overall().n == 3197
 
 
+def test_idle_laps_of_many_players_are_set_aside():
+    laps = suspects.time_trial(rng())
+    laps["score"][2:162] = rng().uniform(200, 900, 160).round(2)
+    assert fit_tail(tally_of(**laps))["suspects"].select("runs", "idle").row(0) == (2, 160)
+
+
 def test_a_lap_that_was_given_up_is_no_suspect():
     seconds = np.r_[5, 0, rng().normal(80, 3, 300).round(2)]
     tallies = tally_of(seconds, censored=seconds < 10, better="lower")

@@ -23,7 +23,7 @@ _PERCENTILE = pl.col("percentile").cast(pl.String).str.strip_suffix(".0") + "%"
 def sections(results: Results) -> Iterator[Section]:
     yield Section(
         id="distribution",
-        title="How well runs go" if results.lower_is_better else "How far runs get",
+        title="Typical and top runs",
         question=Question.HOW_FAR,
         listings=[each for each in _recorded(results) if each.rows.height],
         method=_PERCENTILES,
@@ -45,7 +45,7 @@ def _recorded(results: Results) -> Iterator[Listing]:
     rows = values.select(Score="score", Runs="runs", Share="share", **risk)
     yield Listing("Recorded runs at each score", "score_values", rows, forms)
     rows = results.tables["percentiles"].filter(model=RECORDED).drop_nulls("estimate")
-    rows = rows.select(_PERCENTILE.alias("Share of runs at or below"), Score=ranged())
+    rows = rows.select(Percentile=_PERCENTILE, Score=ranged())
     yield Listing("Recorded percentiles", "percentiles", rows, forms)
 
 

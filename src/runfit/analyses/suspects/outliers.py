@@ -20,23 +20,21 @@ def fit_tail(
     """The suspect runs and what they change, and a generalized Pareto tail of the others."""
     side = -1 if tallies.lower_is_better else 1
     ranking, trusted = Ranking.of(tallies, side), without_suspects(tallies)
-    fence = ranking.fence()
-    suspect = side * pl.col("score") > side * fence
-    players = ranking.runs.filter(suspect)["player"].n_unique()
-    chances = _chances(ranking, players)
+    suspect = ranking.suspect
+    chances = _chances(ranking)
     top = tallies.extremes.join(chances, on="score", how="left", maintain_order="left")
     top = top.with_columns(flagged=suspect)
 
     every, kept = (each.overall() for each in (tallies, trusted))
     if tallies.lower_is_better:
         every, kept = (each.without(censored=each.censored) for each in (every, kept))
-    flagged = side * every.values > side * fence
+    flagged = side * every.values > side * ranking.fence
     runs = int(every.counts[flagged].sum())
     scores = (None, None, None)
     if runs:
         scores = (every.values[flagged][::side][0], top["score"][0], kept.values[::side][-1])
     chance = chances.filter(suspect)["gap_chance"].min()
-    named = players if ranking.by_player else None
+    named = ranking.suspect_players if tallies.has_players else None
     before, after = (_summary(each) if kept.n < every.n else {} for each in (every, kept))
     return {
         "tail": tail_of(trusted, tail_threshold, stream(seed, "tail")),
@@ -48,8 +46,9 @@ def fit_tail(
     }
 
 
-def _chances(ranking: Ranking, suspects: int) -> pl.DataFrame:
+def _chances(ranking: Ranking) -> pl.DataFrame:
     """Each ranked score, judged by the players below it; those of suspects have no say."""
+    suspects = ranking.runs.filter(ranking.suspect)["player"].n_unique()
     scores, (ahead, below) = ranking.runs["score"].to_numpy(), ranking.rivals
     merit, tails = ranking.log_merit(scores), ranking.tails(np.maximum(ahead, suspects))
     players = tails.players + np.maximum(ahead - suspects - 1, 0)

@@ -22,12 +22,14 @@ _FEWEST_PLAYERS = 10
 _LARGEST_SHARE = 0.2  # of the players: more would be a second population
 _DEPTH = 5_000  # players read, in a large data set
 _FEWEST_IN_GROUP = 5
+# Across a gap that is judged by runs, which do not show how much steady players differ.
+_LEAST_RATIO = 1.5
 
 
 def without_suspects(tallies: ScoreTallies) -> ScoreTallies:
     """Without suspect runs, nor, where lower is better, idle ones that are as far the other way."""
-    lowest = Ranking.of(tallies, -1).fence() if tallies.lower_is_better else -np.inf
-    return tallies.within(lowest, Ranking.of(tallies, 1).fence())
+    lowest = Ranking.of(tallies, -1).fence if tallies.lower_is_better else -np.inf
+    return tallies.within(lowest, Ranking.of(tallies, 1).fence)
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,15 @@ class Ranking:
 
     @classmethod
     def of(cls, tallies: ScoreTallies, side: int) -> "Ranking":
-        score, counted = pl.col("score"), tallies.overall(solo=True)
-        by_player = tallies.has_players and counted.n >= _FEWEST_PLAYERS
-        counted = counted if by_player else tallies.overall()
+        """By player, unless they are few or the wild runs befall many of them, as a bug's do."""
+        by_runs, players = cls._of(tallies, side, by_player=False), tallies.named_players or 0
+        if players < _FEWEST_PLAYERS or by_runs.suspect_players > _LARGEST_SHARE * players:
+            return by_runs
+        return cls._of(tallies, side, by_player=True)
+
+    @classmethod
+    def _of(cls, tallies: ScoreTallies, side: int, *, by_player: bool) -> "Ranking":
+        score, counted = pl.col("score"), tallies.overall(solo=by_player)
         # A time is no result unless the run finished, and a zero says nothing of the top scores.
         judged = ~(pl.col("censored") & tallies.lower_is_better) & ((score > 0) | (side < 0))
         counts = counted.counts - counted.censored * tallies.lower_is_better
@@ -113,6 +121,7 @@ class Ranking:
         below[leading[lead.cumsum() - lead + (lead - 1) // 2][:-1]] = bests[1:]
         return ahead[:-1], below
 
+    @cached_property
     def fence(self) -> float:
         """The score beyond which runs are suspect; infinite if none is."""
         merit, won = self.log_merit(self.runs["score"].to_numpy()), self.runs["won"].to_numpy()
@@ -120,14 +129,28 @@ class Ranking:
         # Scores in clusters have gaps too, so one must also outspan the way up from the middle.
         climb = np.maximum(merit[below] - self.log_merit(np.array(self.middle)), 0)
         needed = np.maximum(self.tails(ahead).gap(GAP_LEVEL), np.log(2 - np.exp(-climb)))
-        if 1 < (self.tallies.named_players or 0) < _FEWEST_PLAYERS:
-            needed = np.maximum(needed, np.log(2))  # so few cannot show how much players differ
+        if self.tallies.has_players and not self.by_player:
+            needed = np.maximum(needed, np.log(_LEAST_RATIO))
         first_win = won[:-1] & (won[::-1].cumsum()[::-1][below] == 0)  # its bonus is no gap
         fences = np.exp(self.side * (merit[below] + needed / 2)) - self.tallies.resolution / 2
         for fence in fences[(merit[:-1] - merit[below] > needed) & ~first_win][::-1]:
             if not self._is_a_group(fence):
                 return float(fence)
         return self.side * np.inf
+
+    @property
+    def suspect(self) -> pl.Expr:
+        return self.side * pl.col("score") > self.side * self.fence
+
+    @property
+    def suspect_players(self) -> int:
+        if np.isinf(self.fence):
+            return 0
+        finished = ~(pl.col("censored") & self.tallies.lower_is_better)
+        players = self.tallies.runs.filter(self.suspect, finished).select(
+            pl.col("player").n_unique()
+        )
+        return max(int(players.collect().item()), 1)
 
     def _is_a_group(self, fence: float) -> bool:
         """Whether most of some group's players lie beyond, as in a mode that scores otherwise."""

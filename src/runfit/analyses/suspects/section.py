@@ -23,7 +23,7 @@ def sections(results: Results) -> Iterator[Section]:
     if results.tables["outliers"].height:
         yield Section(
             id="outliers",
-            title="Are the best scores real?",
+            title="The best scores",
             question=Question.SUSPECTS,
             paragraphs=list(_remarks(results)),
             listings=list(_listings(results)),
@@ -83,4 +83,4 @@ def _listings(results: Results) -> Iterator[Listing]:
     rows = results.tables["outliers"].select(
         Score="score", Suspect="flagged", File="file", Line=pl.col("line").cast(pl.String)
     )
-    yield Listing("The best scores", "outliers", rows, {"Score": form})
+    yield Listing("The best runs, and where they are recorded", "outliers", rows, {"Score": form})
