@@ -63,12 +63,6 @@ def tally_scores(
         drawn = one_per_player(sample, *filter(None, [by])).select(runs.columns)
         solo.append(count(cells.count_cells(pl.concat([others, drawn]).lazy(), n, by), name)[0])
 
-    if "day" in runs:  # TEMPORARY
-        sums = runs.group_by(
-            "day", cause=pl.col(labels[cause]).cast(pl.String) if cause else pl.lit(ALL)
-        ).agg(total=pl.col("score").sum(), total_squares=(pl.col("score") ** 2).sum())
-        days = days.join(sums, on=["day", "cause"], how="left", maintain_order="left")
-        sample = sample.with_columns(time=pl.col("day").cast(pl.Datetime))
     as_text = [pl.col(by).cast(pl.String) for by in labels.values()]
     ordered = [
         cells.as_enum(runs[by], sizes["group"])
