@@ -14,9 +14,11 @@ from runfit.results import Tables
 from runfit.tallies.scores import ScoreTallies
 from runfit.verdicts import Status
 
+_SAMPLE = 100_000
 _MOST_RUNS = 1000
 _FEWEST_REPEATS = 20
 _CALENDAR_KNOTS = 12
+_WIDEST = np.log(10)  # of a margin that still says something
 _MOST_INFLATION = 10  # of a variance: the customary sign that two terms are collinear
 
 
@@ -25,17 +27,20 @@ def measure_practice(tallies: ScoreTallies, *, one_player: bool = False) -> Tabl
 
     `one_player` says that data without a player column are one player's history.
     """
-    rows, alone = without_suspects(tallies).sample, tallies.named_players == 1
+    usual = without_suspects(tallies)
+    runs, players = usual.runs_of_some_players(_SAMPLE), tallies.named_players or 0
     made = np.bincount(tallies.runs.select("number").collect()["number"], minlength=11)
-    players = tallies.named_players or 0
+    made = np.rint(made * tallies.overview[0] / made.sum()).astype(int).clip(max=players)
     if one_player and not tallies.has_players:
-        rows = rows.sort("day", maintain_order=True, nulls_last=True) if "day" in rows else rows
-        rows = rows.with_columns(player=0, number=pl.int_range(pl.len()) + 1)
-        alone, players, made = True, 1, np.pad(np.ones(rows.height + 1, int), (0, 10))
-    made = np.rint(made * tallies.overview[0] / made[1:].sum()).clip(max=players).astype(int)
+        runs = usual.runs.sort("^day$", pl.int_range(pl.len()), nulls_last=True)
+        runs = runs.with_columns(player=0, number=pl.int_range(pl.len()) + 1)
+        players, made = 1, np.pad(np.ones(tallies.overview[0] + 1, int), (0, 10))
+    alone = players == 1
     # The curve ends where few players are left to show it.
     last = min(np.sum(made[1:] >= np.clip(made[2] // 2, 1, 10)), _MOST_RUNS)
-    history = History.of(tallies, rows.filter(pl.col("number") <= last))
+    rows = runs.filter(pl.col("number") <= last).collect()
+    player = pl.col("player")  # in a seeded order, so the first are a fair sample
+    history = History.of(tallies, rows.filter(player <= player.sort().head(_SAMPLE).max()))
     returns = (players, *made[[2, 5, 10]])
     if reason := _unmeasurable(history):
         summary = (Status.SKIPPED, reason, *returns, None, None, None, None)
@@ -58,7 +63,9 @@ def measure_practice(tallies: ScoreTallies, *, one_player: bool = False) -> Tabl
     curve = pl.DataFrame(logged | {"recorded": recorded - recorded[0]}).select(pl.all().exp())
     between = None if alone else _between_players(logs - estimate[number], history.player)
     known = (
-        (Status.OK, None) if margin[-1] > 0 else (Status.UNDETERMINED, "The runs cannot show it.")
+        (Status.OK, None)
+        if fit.margin[lead] < _WIDEST
+        else (Status.UNDETERMINED, "The runs cannot show it.")
     )
     summary = (*known, *returns, between, headline, fit.p_value[lead], calendar)
     return {

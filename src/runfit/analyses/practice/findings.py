@@ -41,7 +41,7 @@ def _growth(results: Results, run: int, p_value: float, calendar: Calendar) -> F
         f"{PLAIN.ranged(estimate, lower, upper, 'times their first')}."
     )
     if not alone and recorded and not lower <= recorded <= upper:
-        text += f" The recorded {PLAIN(recorded)} also reflects who keeps playing."
+        text += f" The recorded {PLAIN(recorded)} also reflects who keeps playing, and when."
     if calendar == Calendar.INSEPARABLE:
         text += " For one player," if alone else " Here,"
         text += " practice cannot be told apart from changes over time."

@@ -24,7 +24,7 @@ Term = tuple[Ints, Floats]
 
 @dataclass(frozen=True)
 class History:
-    rows: pl.DataFrame  # from `ScoreTallies.sample`
+    rows: pl.DataFrame  # some of `ScoreTallies.runs`
     groupings: list[str]
 
     @classmethod

@@ -1,9 +1,7 @@
 """Steps and drift in scores, wins and causes, which practice and the crowd do not explain."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
 
 import numpy as np
 import polars as pl
@@ -19,6 +17,7 @@ Row = tuple[object, ...]
 
 _MOST_DAYS = 400  # past this, the earlier ones are taken several at a time
 _FEWEST_TESTED = 20  # runs of a cause, or wins
+_DATE_DEVIANCE = 7.35  # bounds a 95% confidence set for a step's date (Siegmund, 1988)
 _NEGLIGIBLE = 0.05  # standard deviations, over the whole span
 
 
@@ -84,16 +83,25 @@ class Changes:
         # Steps and drift each have half of the level, and scores half of that if not alone.
         others = len(self.quantities) - 1
         tries = [4 if others else 2] + [4 * others] * others
-        shifts, steps = [], defaultdict(set)
+        timeline, found = self.timeline, []
+        for index, count in enumerate(np.multiply(tries, self.dates_tried)):
+            found.append(
+                self._shifts(index, timeline.find_steps(index, CLAIM_LEVEL / count), count)
+            )
+        # A patch moves several quantities, so the others are tested on its date alone.
+        if dated := sorted({step for steps in found for step in steps}):
+            for index in (index for index, steps in enumerate(found) if not steps):
+                curve = timeline.fit(index, timeline.degrees[0], dated)
+                found[index] = self._shifts(index, curve, tries[index] * len(dated))
+        drifts = []
         for index, quantity in enumerate(self.quantities):
-            for step, row in self._shifts(index, tries[index] * self.dates_tried):
-                shifts.append(row)
-                steps[quantity.name].add(step)  # a step in one cause moves all the others
-        return shifts, [
-            (quantity.name, quantity.cause, *row)
-            for index, quantity in enumerate(self.quantities)
-            for row in self._drift(index, sorted(steps[quantity.name]), tries[index])
-        ]
+            # A step in one cause moves all the others, if only slightly.
+            steps = dated if quantity.cause and not found[index] else list(found[index])
+            drifts += [
+                (quantity.name, quantity.cause, *row)
+                for row in self._drift(index, steps, tries[index])
+            ]
+        return [row for steps in found for row in steps.values()], drifts
 
     def _regress(self, index: int, curve: Curve) -> Estimates:
         terms = {"day": (self.day, self.timeline.columns(curve.degree, curve.steps)), **self.terms}
@@ -108,46 +116,32 @@ class Changes:
         margin = np.maximum(fit.margin[term], stdtrit(curve.freedom, 0.975) * by_day)
         return margin, np.maximum(fit.p_value[term], curve.p_value(simpler))
 
-    def _shifts(self, index: int, tries: int) -> Iterator[tuple[int, Row]]:
-        timeline, quantity = self.timeline, self.quantities[index]
-        curve = timeline.find_steps(index, CLAIM_LEVEL / tries)
-        if not curve.steps:
-            return
+    def _shifts(self, index: int, curve: Curve, tries: int) -> dict[int, Row]:
+        """The row of each step that holds."""
+        timeline, quantity, rows = self.timeline, self.quantities[index], {}
+        simpler = [timeline.without(index, curve, step) for step in curve.steps]
+        if all(curve.p_value(each) * tries > CLAIM_LEVEL for each in simpler):
+            return {}
         fit, ends = self._regress(index, curve), [0, *curve.steps, len(timeline.dates)]
         for term, step in enumerate(curve.steps):
-            margin, p_value = self._judge(fit, term, curve, timeline.without(index, curve, step))
+            margin, p_value = self._judge(fit, term, curve, simpler[term])
             if not p_value * tries <= CLAIM_LEVEL:
                 continue
             before, after = (
                 np.flatnonzero((first <= self.day) & (self.day < stop))
                 for first, stop in (ends[term : term + 2], ends[term + 1 : term + 3])
             )
-            likely = timeline.dates[timeline.likely_days(index, curve, step)]
-            earliest = self.date[self.date < likely[0]].max() + 1
-            days = [
-                timeline.dates[step],
-                self.date[before].min(),
-                self.date[after].max(),
-                earliest,
-                likely[-1],
+            likely = timeline.dates[
+                simpler[term].gains >= simpler[term].gains[step] - _DATE_DEVIANCE * curve.scatter
             ]
-            when, *bounds = map(_as_date, days)
-            direction = "up" if fit.estimate[term] > 0 else "down"
+            earliest = self.date[self.date < likely[0]].max() + 1
+            days = [timeline.dates[step], self.date[before].min(), self.date[after].max()]
+            when, *bounds = np.array([*days, earliest, likely[-1]], "M8[D]").tolist()
+            what = when, quantity.name, quantity.cause, "up" if fit.estimate[term] > 0 else "down"
             levels = quantity.level(before), quantity.level(after)
             size = quantity.change(fit.estimate[term], margin)
-            yield (
-                step,
-                (
-                    when,
-                    quantity.name,
-                    quantity.cause,
-                    direction,
-                    *levels,
-                    p_value * tries,
-                    *bounds,
-                    *size,
-                ),
-            )
+            rows[step] = (*what, *levels, p_value * tries, *bounds, *size)
+        return rows
 
     def _drift(self, index: int, steps: list[int], tries: int) -> Iterator[Row]:
         """Any change beside these steps shows in a slope, or in the best further step."""
@@ -176,10 +170,6 @@ class Changes:
         per_month = 30 / np.ptp(timeline.dates)
         size = quantity.change(slope * per_month, margin * per_month)
         yield (*size, p_value, p_any, steady, negligible)
-
-
-def _as_date(day: int) -> date:
-    return np.datetime64(int(day), "D").item()
 
 
 def _players_return(history: History) -> bool:

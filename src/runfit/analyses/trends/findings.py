@@ -51,7 +51,7 @@ def findings(results: Results) -> Iterator[Finding]:
                 )
             text = f"Apart from that, {text}" if shifted else text[0].upper() + text[1:]
             text += "" if same else " Practice or a change in who plays would look the same."
-        elif row["quantity"] == "score" and not shifted:
+        elif row["quantity"] == "score" and not shifted and row["upper"] < 100 * row["lower"]:
             verdict = verdict_on(None, negligible=row["negligible"])
             state = "held steady" if row["negligible"] else "show no clear change"
             beyond = " beyond what practice and who plays can explain" if same else ""

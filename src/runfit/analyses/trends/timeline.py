@@ -19,7 +19,6 @@ FEWEST_RUNS = 10  # on each side of a step
 MOST_STEPS = 12
 _DEGREES = (3, 7, 11)  # of the smooth curve
 _DAYS_PER_DEGREE = 6
-_DATE_DEVIANCE = 7.35  # bounds a 95% confidence set for a step's date (Siegmund, 1988)
 
 
 @dataclass(frozen=True)
@@ -63,6 +62,7 @@ class Timeline:
         self.runs, saturated = runs, whiten(self.gram, runs)[0]
         self.rank, self.total = saturated.shape[1], ((saturated.T @ self.sums) ** 2).sum(axis=0)
         self.step_size = np.diag(_from_each_day(_from_each_day(self.gram).T))
+        self.degrees = np.unique(np.clip(self.rank // _DAYS_PER_DEGREE, 1, _DEGREES)).tolist()
         after = _from_each_day(runs)
         self.candidates = np.minimum(after, after[0] - after) >= FEWEST_RUNS
 
@@ -88,17 +88,12 @@ class Timeline:
     def without(self, quantity: int, curve: Curve, step: int) -> Curve:
         return self.fit(quantity, curve.degree, [each for each in curve.steps if each != step])
 
-    def likely_days(self, quantity: int, curve: Curve, step: int) -> Ints:
-        gains = self.without(quantity, curve, step).gains
-        return np.flatnonzero(gains >= gains[step] - _DATE_DEVIANCE * curve.scatter)
-
     def find_steps(self, quantity: int, level: float) -> Curve:
         """Steps that are each significant at `level`, beside a curve as supple as the days need.
 
         The degree is chosen by the BIC, in which a step counts thrice (Zhang and Siegmund, 2007).
         """
-        most = max(self.rank // _DAYS_PER_DEGREE, 1)
-        degrees = sorted({min(degree, most) for degree in _DEGREES})
+        degrees = self.degrees
         curves = [self._stepwise(quantity, degrees[0], level)]
         if not curves[0].steps:
             return curves[0]
