@@ -20,7 +20,6 @@ import psutil
 
 from benchmarks import inputs
 from benchmarks.harness import CHECKOUT, ENVIRONMENT, clean_build, configure, table_bytes
-from runfit.history.rerun import BUSY
 
 RERUN = [str(Path(sys.executable).with_name("runfit")), "rerun", "-s", str(CHECKOUT / "Snakefile")]
 
@@ -64,14 +63,7 @@ class Site:
         assert table_bytes(latest) in self.clean
 
     def recover(self) -> None:
-        while True:
-            # Leaving is right for as long as an orphan of the killed run is at work, and no longer.
-            orphans = any(
-                each.info["cwd"] == str(self.folder) for each in psutil.process_iter(["cwd"])
-            )
-            done = self.rerun()
-            if not (orphans and done.returncode == BUSY):
-                break
+        done = self.rerun()
         assert done.returncode == 0, done.stderr[-3000:]
         self.check_latest()
         for root in ("results", "results/history/latest"):
@@ -89,7 +81,7 @@ def survive_kills(scratch: Path, kills: int, seed: int) -> int:
             run.wait(rng.uniform(0, 1.1 * site.seconds))
         if run.poll() is None:
             victims = [run, *run.children(recursive=True)]
-            # Half of the time only runfit and Snakemake die, and their jobs live on as orphans.
+            # Half of the time only runfit and Snakemake die, and the workers must end by themselves.
             for victim in victims if rng.random() < 0.5 else victims[:2]:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     victim.kill()

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import psutil
 import pytest
-from project import RUNFIT, lengths
+from project import RUNFIT, Project, lengths
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake"]
 
@@ -39,7 +39,8 @@ def test_progress_then_findings_then_the_report(new):
     assert f"- {new.table('findings', 's')['text'][0]}" in lines
 
     new.write("s.csv", "size\n1\n")
-    lines = new.run(*SNAKEMAKE, ok=False).splitlines()
+    from_outside = ["--directory", new.folder, "-s", new.folder / "Snakefile"]
+    lines = Project(new.folder.parent).run(*SNAKEMAKE, *from_outside, ok=False).splitlines()
     assert len(lines) < 6
     assert lines[-1].startswith("Error in s: s.csv")
 

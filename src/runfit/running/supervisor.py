@@ -3,7 +3,6 @@
 The hooks `onstart` and `onsuccess` belong to the user's Snakefile, and a module's are ignored.
 """
 
-import atexit
 import gc
 import os
 import sys
@@ -44,11 +43,13 @@ def plan_build(workflow: Any, config: Mapping[str, Any]) -> Plan:
     except InputError as error:
         _refuse(str(error))
     if workflow.is_main_process:
-        workflow._build_dag = partial(_supervise, workflow, plan, workflow._build_dag)
+        workers = Workers()
+        workflow._build_dag = partial(_supervise, workflow, plan, workers, workflow._build_dag)
+        workflow.execute = workers(workflow.execute)  # which stops them when it returns
     return plan
 
 
-def _supervise(workflow: Any, plan: Plan, build_dag: Callable[[], None]) -> None:
+def _supervise(workflow: Any, plan: Plan, workers: Workers, build_dag: Callable[[], None]) -> None:
     build_dag()
     output = Path(plan.output)
     folders: dict[Path, list[Any]] = {
@@ -80,7 +81,7 @@ def _supervise(workflow: Any, plan: Plan, build_dag: Callable[[], None]) -> None
     state.clear_failures()
     jobs = [job for each in folders.values() for job in each]
     if workflow.local_exec:
-        _share_workers(workflow, plan, list(filter(workflow.dag.needrun, jobs)))
+        _share_workers(workflow, plan, workers, list(filter(workflow.dag.needrun, jobs)))
     terminal.follow(workflow, [job.output[0] for job in jobs if job.output[0].endswith(".html")])
 
 
@@ -113,9 +114,7 @@ def _prepare_to_publish(workflow: Any, latest: Path) -> None:
         workflow.persistence.cleanup_locks()
 
 
-def _share_workers(workflow: Any, plan: Plan, jobs: list[Any]) -> None:
-    workers = Workers()
-    atexit.register(workers.close)
+def _share_workers(workflow: Any, plan: Plan, workers: Workers, jobs: list[Any]) -> None:
     if max(map(plan.threads, plan.datasets)) == 1:  # large data leave no core or memory spare
         workers.start_ahead([(job.params.job[0], job.threads) for job in jobs], workflow.cores)
 

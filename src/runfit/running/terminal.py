@@ -1,6 +1,7 @@
 """What a build prints: its progress, and last of all its findings or what went wrong."""
 
 import atexit
+import contextlib
 import logging
 import os
 import sys
@@ -40,7 +41,8 @@ def follow(workflow: Any, pages: list[str]) -> None:
                 handler.addFilter(_is_news)
         if not is_quiet_about(quiet, "progress"):
             logger.addFilter(_show_progress)
-    atexit.register(_end, workflow.dag, list(map(Path, pages)), is_quiet_about(quiet, "all"))
+    shown = [] if is_quiet_about(quiet, "all") else [Path(page).absolute() for page in pages]
+    atexit.register(_end, workflow.dag, shown, Path.cwd())
 
 
 def _is_news(record: logging.LogRecord) -> bool:
@@ -57,12 +59,14 @@ def _show_progress(record: logging.LogRecord) -> bool:
     return True
 
 
-def _end(dag: Any, pages: list[Path], silent: bool) -> None:
+def _end(dag: Any, pages: list[Path], workdir: Path) -> None:
+    """Snakemake has left its working directory by now."""
     if next(iter(dag.needrun_jobs()), None) is None:
-        if not silent:
-            _show_findings(pages)
-    elif state.failures() and state.UNATTENDED not in os.environ:  # `runfit rerun` ends with them
-        _say(state.describe_failures())
+        _show_findings([page for page in pages if page.exists()])
+    elif state.UNATTENDED not in os.environ:  # `runfit rerun` ends with them itself
+        with contextlib.chdir(workdir):
+            if failures := state.describe_failures():
+                _say(failures)
 
 
 def _show_findings(pages: list[Path]) -> None:
@@ -74,12 +78,20 @@ def _show_findings(pages: list[Path]) -> None:
         title, findings = summary["title"], summary["findings"]
         if room > 0:
             listed = (f"- {text}" for text in findings[:room])
-            _say("\n".join(["", f"{title}: {summary['overview']}", *listed, f"Report: {page}"]))
+            _say(
+                "\n".join(
+                    ["", f"{title}: {summary['overview']}", *listed, f"Report: {_near(page)}"]
+                )
+            )
         else:
             _say(f"{title}: {next(iter(findings), summary['overview'])}")
     if len(reports) > 1:
         for index in set(pages) - set(reports):
-            _say(f"\nAll {len(reports)} reports, with their findings: {index}")
+            _say(f"\nAll {len(reports)} reports, with their findings: {_near(index)}")
+
+
+def _near(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
 def _say(message: str) -> None:

@@ -33,7 +33,7 @@ class _Kind(NamedTuple):
     forks: bool  # which is safe only in a worker where Polars has never run
 
 
-class Workers:
+class Workers(contextlib.ContextDecorator):
     """Each has a fixed number of threads, since libraries read that once."""
 
     def __init__(self) -> None:
@@ -69,7 +69,10 @@ class Workers:
         if not reply.get("succeeded"):
             raise WorkflowError(JOB_FAILED)
 
-    def close(self) -> None:
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
         for worker in self._all:
             _stop(worker)
 

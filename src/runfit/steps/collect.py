@@ -9,7 +9,6 @@ from typing import Any
 from runfit.files import remove_folder
 from runfit.ingest.collect import collect
 from runfit.ingest.settings import ParseSettings
-from runfit.planning.receipts import seal
 from runfit.privacy import public_rejections
 from runfit.storage import write_tables
 
@@ -30,8 +29,6 @@ def run(
             logging.getLogger("runfit").info("Rejected %s, line %d: %s", *rejection)
         accounts["rejected"] = public_rejections(accounts["rejected"])
     write_tables(accounts, tables)
-    for part in parts:
-        seal(part)  # with the edited copies of its rows that `collect` keeps there
     for unused in set(cache.iterdir()) - set(parts):
         if _ENTRY.fullmatch(unused.name):
             remove_folder(unused)
