@@ -81,7 +81,7 @@ def survive_kills(scratch: Path, kills: int, seed: int) -> int:
             run.wait(rng.uniform(0, 1.1 * site.seconds))
         if run.poll() is None:
             victims = [run, *run.children(recursive=True)]
-            # Half of the time only runfit and Snakemake die, and the workers must end by themselves.
+            # Half of the time only runfit and Snakemake die, and workers must end by themselves.
             for victim in victims if rng.random() < 0.5 else victims[:2]:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     victim.kill()
