@@ -11,5 +11,6 @@ datasets:
     columns: {score: score, cause: death}
     groups: [device]
     published: true
+    self_reported: true
     unit: m
     labels: {score: distance, death: cause of death}

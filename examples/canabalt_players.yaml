@@ -12,5 +12,6 @@ datasets:
       device: {"Xoom.*": Xoom}
       death: {"hitting a wall.*": hitting a wall and tumbling to my death}
     groups: [device]
+    self_reported: true
     unit: m
     labels: {score: distance, death: cause of death}

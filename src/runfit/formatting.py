@@ -91,6 +91,8 @@ class Form:
         """4,430 m (4,240 to 4,620)."""
         middle, low, high = self.ends(estimate, lower, upper)
         middle = f"{middle} {unit}".rstrip()
+        if lower == upper == estimate:
+            return middle
         if lower is None:
             return middle if upper is None else f"{middle} (at most {high})"
         return f"{middle} (at least {low})" if upper is None else f"{middle} ({low} to {high})"

@@ -15,9 +15,9 @@ class Question(Enum):
     """What a reader asks, in the order of the page."""
 
     HOW_FAR = auto()
-    ABILITY = auto()
     LEVELS = auto()
     WHAT_CHANGED = auto()
+    ABILITY = auto()
     WHAT_ENDS = auto()
     STREAKS = auto()
     TIME = auto()
