@@ -38,7 +38,7 @@ def measure_hot_hand(tallies: StreakTallies, *, seed: int = 2011) -> Tables:
         tests = compare_with_shuffles(raw, sessions, stream(seed, "hot hand"))
 
     # The bias of a player's own figure fades with the record's length, but not with more players.
-    long_records = len(raw) == len(player) and len(raw) <= np.median(hits + streaks - 1)
+    long_records = len(raw) == len(player) and 3 * len(raw) <= np.median(hits + streaks - 1)
     steady = long_records and not find_rival(attempts, wary=True)
     pooled = []
     for k, own, adjusted in zip(DEPTHS, raw.T, (raw - tests.bias).T, strict=True):

@@ -32,13 +32,9 @@ def sections(results: Results) -> Iterator[Section]:
         return
     pooled = results.tables["hot_hand_pooled"]
     paragraphs = [_MEASURE]
-    for reason, runs in (
-        pooled.drop_nulls("reason")
-        .group_by("reason", maintain_order=True)
-        .agg(pl.col("k").cast(str))
-        .rows()
-    ):
-        which = "" if len(runs) == pooled.height else f" for runs of {' or '.join(runs)}"
+    for (reason,), runs in pooled.drop_nulls("reason").group_by("reason", maintain_order=True):
+        lengths = " or ".join(map(str, runs["k"]))
+        which = "" if runs.height == pooled.height else f" for runs of {lengths}"
         paragraphs.append(f"There is no estimate{which}: {reason}.")
     run, p = pl.col("k").alias("In a row"), pl.col("p_adjusted").alias(_P)
     rows = pooled.select(run, pl.col("raw").alias("Recorded"), ranged().alias("Estimated"), p)

@@ -27,6 +27,7 @@ from runfit.inference.multiplicity import holm
 from runfit.labels import ALL
 from runfit.results import Tables
 from runfit.tallies.streaks import StreakTallies
+from runfit.verdicts import CLAIM_LEVEL
 
 _SUMMARY = ("estimate", "lower", "upper")
 _NOTHING = pl.lit(None, pl.Float64)
@@ -43,10 +44,11 @@ def judge_longest(
     target_length: int = 10,
 ) -> Tables:
     """`longest`, `longest_distribution`, `streak_forecast`, `longest_ahead` and `streak_reach`."""
-    rival = rival_in(tallies)
     owner, streaks, excess = (column.to_numpy() for column in tallies.sessions)
     everyone = Records(np.zeros_like(owner), streaks, excess)
     longest, shortest = tallies.players["longest"].to_numpy(), tallies.shortest
+    record = longest.max(keepdims=True)
+    rival = rival_in(tallies, wary=TESTS * everyone.reach(record - shortest).item() <= CLAIM_LEVEL)
 
     def judged(records: Records, lengths: Ints) -> pl.DataFrame:
         rows = pl.DataFrame({"longest": lengths}).with_columns(reason=pl.lit(rival, pl.String))
@@ -58,8 +60,7 @@ def judge_longest(
 
     rows = judged(Records(owner, streaks, excess), longest)
     if tallies.has_players:
-        record = judged(everyone, longest.max(keepdims=True))
-        rows = pl.concat([rows, record.with_columns(p_holm=_NOTHING)])
+        rows = pl.concat([rows, judged(everyone, record).with_columns(p_holm=_NOTHING)])
     rows = rows.with_columns(player=tallies.labels).with_columns(
         p_adjusted=pl.when(player=ALL).then((pl.col("p_value") * TESTS).clip(0, 1))
     )

@@ -71,7 +71,7 @@ def _players(players: pl.DataFrame, forecast: pl.DataFrame) -> Listing:
         )
         rows = rows.hstack(forecast.head(players.height).select(ranged().alias(ahead)))
         forms[ahead] = PERCENT
-    order = players["p_value"].arg_sort()
+    order = players["p_value"].rank("ordinal").arg_sort()
     return Listing("Longest streaks, the most surprising first", "longest", rows[order], forms)
 
 
