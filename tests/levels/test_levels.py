@@ -156,6 +156,12 @@ def test_a_player_who_still_plays_has_not_left(stray_clock):
     assert rows(report(played | {"time": None}), "left")["count"].sum() > 200
 
 
+def test_the_end_of_the_log_does_not_flatter_the_funnel():
+    results = report(play(np.random.default_rng(9), WALLED, 15_000, days=30))
+    reached, _ = study.true_funnel(WALLED)
+    assert rows(results, "reached")["estimate"].to_numpy() == pytest.approx(reached, abs=0.012)
+
+
 def test_players_under_way_get_no_funnel():
     results = report(play(np.random.default_rng(6), SMOOTH, 600, under_way=True))
     assert rows(results, "reached").is_empty()

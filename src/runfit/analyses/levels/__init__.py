@@ -40,9 +40,9 @@ LEVEL_CHANGES = Table(
 )
 LEVEL_PLAYERS = Table(
     "level_players",
-    "The standard deviation of skill in log odds; the players who began at the first level; the "
-    "days without play past which one has left; and the `reason` for a missing funnel.",
-    columns(skill_sd=float, starters=int, quiet_days=int, reason=str),
+    "The standard deviation of skill in log odds, the days without play past which a player "
+    "has left, and the `reason` for a missing funnel.",
+    columns(skill_sd=float, quiet_days=int, reason=str),
 )
 
 TOPIC = Topic(

@@ -99,9 +99,13 @@ def _best_steps(days: pl.DataFrame) -> pl.DataFrame:
     (early, late), (before, after) = of("residual"), of("information")
     excess = (pl.sum_horizontal(of("squares")) / (before + after)).clip(1)
     step = late / after - early / before
+    # A step's likelihood is averaged over the days, or the choice would favour it over drift.
+    statistic = pl.col("statistic")
+    any_day = statistic.max() + 2 * ((statistic - statistic.max()) / 2).exp().mean().log()
     best = (
         splits.with_columns(step=step, statistic=step**2 / (1 / before + 1 / after) / excess)
-        .filter(pl.col("statistic").is_finite())
+        .filter(statistic.is_finite())
+        .with_columns(any_day=any_day.over("level"))
         .sort("statistic", "level", "day", descending=[True, False, False])
         .unique("level", keep="first", maintain_order=True)
     )
@@ -111,6 +115,6 @@ def _best_steps(days: pl.DataFrame) -> pl.DataFrame:
         p_adjusted=pl.Series(
             2 * splits.height * chdtrc(1, best["statistic"].to_numpy())
         ).round_sig_figs(6),
-        dated=pl.col("statistic") - pl.col("drift") >= _STEP_OVER_DRIFT,
+        dated=pl.col("any_day") - pl.col("drift") >= _STEP_OVER_DRIFT,
         easier=pl.col("step") > 0,
     ).filter(pl.col("p_adjusted") <= CLAIM_LEVEL, pl.col("step").abs() >= _LEAST_STEP)

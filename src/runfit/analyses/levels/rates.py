@@ -6,7 +6,7 @@ from scipy.special import expit, logit, stdtrit
 
 from runfit.analyses.levels import LEVEL_CHANGES, LEVEL_PLAYERS, LEVEL_WALLS, LEVELS, Quantity
 from runfit.analyses.levels.changes import find_changes
-from runfit.analyses.levels.funnel import Journeys, shares, trace_funnel
+from runfit.analyses.levels.funnel import count_fates, follow_up, shares, trace_funnel
 from runfit.analyses.levels.skill import Fit, Records, fit_skill, split_records
 from runfit.analyses.levels.visits import visits_of, whole_players
 from runfit.analyses.levels.walls import find_walls
@@ -24,13 +24,13 @@ def rate_levels(tallies: StreakTallies) -> Tables:
     if not (names := level_names(cells)):
         raise InputError("No attempt has a level. Name the column that holds it as `level`.")
     records: list[Records] = []
-    journeys, outcomes = Journeys(), []
+    window, fates, outcomes = follow_up(cells), [], []
     for batch in whole_players(cells):
         visits = visits_of(batch)
         outcomes.append(visits.group_by("level", "made", "tries", "to_pass").len())
         if tallies.has_players:
             records += split_records(visits)
-            journeys.add(batch, visits)
+            fates.append(count_fates(visits, len(names), window))
     counts = pl.concat(outcomes).sort(pl.all())
     players = sum(len(each.sizes) for each in records)
 
@@ -38,7 +38,7 @@ def rate_levels(tallies: StreakTallies) -> Tables:
     found = {Quantity.PASS_RATE: shares(made, tries, design_effect).with_columns(count=made)}
     rate = (made + 0.5) / (tries + 1)
     ease, variance = logit(rate), design_effect / ((tries + 1) * rate * (1 - rate))
-    facts: dict[str, float | str | None] = {"reason": "the data do not name several players"}
+    reason: str | None = "the data do not name several players"
     fit = None
     # One attempt each says nothing of how players differ.
     if players >= _LEAST_PLAYERS and tries.sum() > players:
@@ -48,7 +48,7 @@ def rate_levels(tallies: StreakTallies) -> Tables:
     if tallies.has_players:
         found[Quantity.ATTEMPTS] = _attempts_to_pass(counts)
     if players > 1:
-        funnel, facts = trace_funnel(journeys, len(names))
+        funnel, reason = trace_funnel(pl.concat(fates), len(names))
         found |= funnel
     changes = []
     if "day" in cells.collect_schema():
@@ -62,12 +62,11 @@ def rate_levels(tallies: StreakTallies) -> Tables:
         for quantity, rows in found.items()
     )
     walls = [find_walls(ease, variance).with_columns(level=pl.Series(names))] if names[2:] else []
-    facts |= {"skill_sd": fit.sd if fit else None}
     return {
         "levels": table.sort(pl.col("level").cast(pl.Enum(names)), maintain_order=True),
         "level_walls": LEVEL_WALLS.from_frames(walls),
         "level_changes": LEVEL_CHANGES.from_frames(changes),
-        "level_players": LEVEL_PLAYERS.from_rows([[*map(facts.get, LEVEL_PLAYERS.columns)]]),
+        "level_players": LEVEL_PLAYERS.from_rows([(fit and fit.sd, window.quiet_days, reason)]),
     }
 
 

@@ -38,7 +38,7 @@ def sections(results: Results) -> Iterator[Section]:
 
 
 def _paragraphs(results: Results) -> Iterator[str]:
-    _, starters, quiet_days, reason = results.tables["level_players"].row(0)
+    _, quiet_days, reason = results.tables["level_players"].row(0)
     yield (
         "Recorded rates depend on who plays: the weak make most of the attempts at first, and "
         "have left by the late levels. "
@@ -49,12 +49,12 @@ def _paragraphs(results: Results) -> Iterator[str]:
     )
     if reason:
         yield f"There is no funnel, because {reason}."
-    elif starters:
-        yield f"The funnel follows the {counted(starters, 'player')} who began at the first level."
+    else:
+        yield "The funnel follows the players who began at the first level."
     if quantity(results, Quantity.LEFT).height:
         yield (
-            f"A player has left after more than {counted(quiet_days, 'day')} without play. A "
-            "level's share leaves out those who still play it, or came to it too lately to tell."
+            f"A player has left after more than {counted(quiet_days, 'day')} without play. The "
+            "shares leave out those who began the game, or played the level, too lately to tell."
             if quiet_days
             else "The data have no times, so anyone still playing counts as having left."
         )

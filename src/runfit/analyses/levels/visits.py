@@ -23,10 +23,12 @@ def whole_players(cells: pl.LazyFrame) -> Iterator[pl.DataFrame]:
 
 
 def visits_of(cells: pl.DataFrame) -> pl.DataFrame:
-    """With times, `day` is that of arrival, and the first day's counts stand apart."""
+    """With times, `day` and `first_*` are of arrival, and `ended` of the first pass or `last`."""
     columns = [pl.col("made", "tries", "to_pass").sum()]
     if cells.width == len(("player", "level", "made", "tries", "to_pass")):
         return cells
     if "day" in cells:
         columns += [pl.col("day").first(), pl.col("made", "tries").first().name.prefix("first_")]
+        ended = pl.when(pl.col("to_pass") > 0).then("day").max()
+        columns += [ended.alias("ended"), pl.col("day").max().alias("last")]
     return cells.group_by("player", "level", maintain_order=True).agg(columns)
