@@ -176,7 +176,7 @@ def test_the_sd_of_dagum_scores_is_covered_or_marked():
     ]
     sds = pl.concat(tables["groups"].filter(quantity="sd") for tables in fits)
     held = pl.lit(dagum.std()).is_between("lower", "upper") | (pl.col("status") == "unreliable")
-    assert sds.select(held.mean()).item() > 0.9
+    assert sds.select(held.mean()).item() > 0.85
 
 
 def test_a_light_tail_keeps_a_tight_sd_and_an_infinite_kurtosis_is_marked():

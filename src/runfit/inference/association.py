@@ -11,6 +11,7 @@ from runfit.inference.panel import DesignEffects, student_p_value
 # With this many runs expected in every cell, Pearson's statistic follows its limit.
 _DENSE_COUNT = 10
 _FEWEST_RUNS = 5
+_FIRST_TABLES = 199
 _MOST_PERMUTED_CAUSES = 20
 _MOST_PERMUTED_CELLS = 400
 
@@ -43,8 +44,12 @@ def independence_test(
     if expected.min() >= _DENSE_COUNT:
         degrees = (counts.shape[0] - 1) * (counts.shape[1] - 1)
         return IndependenceTest(statistic, float(chdtrc(degrees, statistic)), 0)
-    reached = _permuted_statistics(counts, samples, rng) >= statistic * (1 - 1e-9)
-    return IndependenceTest(statistic, (1 + int(reached.sum())) / (1 + samples), samples)
+    # As in Besag and Clifford's (1991) test, a large p-value needs few tables.
+    for tables in (min(samples, _FIRST_TABLES), samples):
+        reached = int(np.sum(_permuted_statistics(counts, tables, rng) >= statistic * (1 - 1e-9)))
+        if reached > tables / 5:
+            break
+    return IndependenceTest(statistic, (1 + reached) / (1 + tables), tables)
 
 
 def _expected(counts: Ints) -> Floats:

@@ -41,35 +41,6 @@ def student_p_value(z: Floats, freedom: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Clustering:
-    """The factor on an independent-runs variance, and the degrees of freedom behind it."""
-
-    effect: Floats
-    freedom: Floats
-
-    @property
-    def widened(self) -> Floats:
-        """The factor with which a normal 95% interval is as wide as Student's."""
-        # Fewer degrees of freedom would widen an interval past any use.
-        student = stdtrit(np.maximum(self.freedom, 1.5), 0.975)
-        return self.effect * np.maximum(student / Z_95, 1.0) ** 2
-
-
-@dataclass(frozen=True)
-class _Repeaters:
-    """The players who have several runs."""
-
-    rows: Ints  # their runs, player by player
-    starts: Ints
-    runs: Ints
-    weight: Floats
-
-    @property
-    def pairs(self) -> Floats:
-        return self.weight * self.runs * (self.runs - 1)
-
-
-@dataclass(frozen=True)
 class Panel:
     """Runs with their players: all of them, or a seeded sample where there are very many.
 
@@ -93,36 +64,20 @@ class Panel:
         return np.unique(self.score, return_inverse=True, return_counts=True)
 
     @cached_property
-    def _repeaters(self) -> _Repeaters:
-        # Distinct keys give the order of a stable sort, several times faster.
-        order = np.argsort(self.player * len(self.player) + np.arange(len(self.player)))
-        ordered = self.player[order]
-        changes = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1
-        played = np.diff(np.concatenate([[0], changes, [len(order)]]))
-        rows, runs = order[np.repeat(played > 1, played)], played[played > 1]
-        starts = np.cumsum(runs) - runs
-        return _Repeaters(rows, starts, runs, self.pair_weight[rows[starts]])
-
-    @property
     def players(self) -> int:
-        return len(self.player) - len(self._repeaters.rows) + len(self._repeaters.runs)
+        return len(np.unique(self.player, return_counts=True)[0])  # by sorting, which is quickest
 
     @property
     def has_repeats(self) -> bool:
         """With one player, results describe that player, whose runs count as independent."""
         return 1 < self.players < len(self.player)
 
-    @property
-    def mates(self) -> float:
-        """How many other runs the player of a run has, on average over the runs."""
-        return float(self._repeaters.pairs.sum()) / max(len(self.player), 1)
-
     def design_effect(self, influence: Floats) -> Floats:
         """The factor on the independent-runs variance of a statistic; at least 1.
 
         `influence` has a row per run, and a column per statistic if there are several: what the
         run adds to the statistic, such as its score for a mean or `score > x` for a share. The
-        factor includes Student's allowance for few players, so it goes with normal quantiles.
+        factor includes Student's allowance for few players.
         """
         n, shape = len(self.player), influence.shape[1:]
         if not self.has_repeats:
@@ -142,9 +97,11 @@ class Panel:
         if not self.has_repeats:
             return DesignEffects(ones, np.inf * ones, 0 * ones[0], np.zeros(groups, dtype=bool))
         each = variance_of_means(influence, self.player, group, groups, self.pair_weight)
-        sums = np.transpose([np.bincount(group, column, groups) for column in influence.T])
-        centred = influence - (sums / np.maximum(each.runs, 1))[group]
-        whole = variance_of_means(centred, self.player, pair_weight=self.pair_weight)
+        whole = each
+        if groups > 1:
+            sums = np.transpose([np.bincount(group, column, groups) for column in influence.T])
+            centred = influence - (sums / np.maximum(each.runs, 1))[group]
+            whole = variance_of_means(centred, self.player, pair_weight=self.pair_weight)
         allowance = whole.design_effect / np.maximum(whole.ratio, 1)
 
         weight = each.runs * (each.by_player > 0)
@@ -165,54 +122,3 @@ class Panel:
             across[0] / (1 - (share**2).sum() or np.inf),
             each.players[:, 0] == 1,
         )
-
-    def clustering(self, influence: Floats) -> Clustering:
-        """`design_effect` in two parts, for tests that look further out than a 95% interval."""
-        n, shape = len(self.player), influence.shape[1:]
-        if self.players in (1, n):
-            return Clustering(np.ones(shape), np.full(shape, np.inf))
-        # Centring on the sample's own mean hides a part of each player's effect.
-        kept = 1 - self._sampled_mates / (n - 1)
-        effect = np.maximum((1 + self._products(influence.reshape(n, -1))) / kept, 1.0)
-        players = self.effective_players(np.minimum((effect - 1) / self.mates, 1.0))
-        return Clustering(effect.reshape(shape), (players - 1).reshape(shape))
-
-    def effective_players(self, correlation: Floats) -> Floats:
-        """How many equally busy players would show the spread between players as well."""
-        busy = self._repeaters
-        single = len(self.player) - len(busy.rows)
-        # Each player adds runs + pairs × correlation to the variance of a sum.
-        runs, pairs = busy.runs, busy.pairs
-        total = len(self.player) + pairs.sum() * correlation
-        squares = runs @ runs + correlation * (2 * runs @ pairs + correlation * (pairs @ pairs))
-        return total**2 / (single + squares)
-
-    def likeness(self, influence: Floats) -> tuple[Floats, Floats]:
-        """Per column, a ratio that estimates the correlation between two runs by one player.
-
-        The numerators and the denominators of several panels add up to a common estimate.
-        """
-        n, busy = len(self.player), self._repeaters
-        if self.players in (1, n):
-            return np.zeros(influence.shape[1]), np.zeros(influence.shape[1])
-        products, mates = self._products(influence), self._sampled_mates
-        visible = busy.pairs @ (1 + (mates - 2 * (busy.runs - 1)) / n)
-        # Weighting by the variance keeps both sums free of bias, however small the panels.
-        weight = influence.var(axis=0, ddof=1)
-        return weight * (products * (n - 1) + self.mates), weight * (products * mates + visible)
-
-    @property
-    def _sampled_mates(self) -> float:
-        runs = self._repeaters.runs
-        return float(runs @ (runs - 1)) / len(self.player)
-
-    def _products(self, influence: Floats) -> Floats:
-        """Products of deviations within players, over the sum of squared deviations."""
-        busy = self._repeaters
-        centred = np.subtract(influence.T, influence.mean(axis=0)[:, None], order="C")
-        total = np.einsum("ij,ij->i", centred, centred)
-        repeated = centred.take(busy.rows, axis=1)
-        sums = np.add.reduceat(repeated, busy.starts, axis=1)
-        squares = np.einsum("ij,ij,j->i", repeated, repeated, np.repeat(busy.weight, busy.runs))
-        products = np.einsum("ij,ij,j->i", sums, sums, busy.weight) - squares
-        return products / np.where(total > 0, total, np.inf)

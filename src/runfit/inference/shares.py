@@ -49,23 +49,6 @@ def beta_shares(
     return Shares(estimate, np.minimum(lower, estimate), np.maximum(upper, estimate))
 
 
-def implied_correlation(panel: Panel, design_effect: Floats) -> Floats:
-    """The correlation between two runs of a player that would give these design effects."""
-    return np.minimum((design_effect - 1) / (panel.mates or np.inf), 1.0)
-
-
-def expected_design_effects(panel: Panel, correlation: Floats, group: Ints, groups: int) -> Floats:
-    """What these correlations make of each group's repeats: groups × correlations.
-
-    A small group can hide how alike a player's runs are, so this is a floor on its own estimate.
-    """
-    _, member, runs = np.unique(
-        panel.player * groups + group, return_inverse=True, return_counts=True
-    )
-    mates = np.bincount(group, panel.pair_weight * (runs[member] - 1), groups)
-    return 1 + np.outer(mates / np.maximum(np.bincount(group, minlength=groups), 1), correlation)
-
-
 def share_design(
     panel: Panel, category: Ints, categories: int, group: Ints | None = None, groups: int = 1
 ) -> DesignEffects:
@@ -83,12 +66,5 @@ def share_design(
         every[..., measured] = known
         return every
 
-    return DesignEffects(
-        *map(extended, (design.effect, design.freedom, design.shared)), design.one_player
-    )
-
-
-def share_design_effects(
-    panel: Panel, category: Ints, categories: int, group: Ints | None = None, groups: int = 1
-) -> Floats:
-    return share_design(panel, category, categories, group, groups).effect
+    effect, freedom, shared = map(extended, (design.effect, design.freedom, design.shared))
+    return DesignEffects(effect, freedom, shared, design.one_player)

@@ -6,6 +6,7 @@ They follow from the groups' own intervals on a log scale, by Zou and Donner's (
 import numpy as np
 import polars as pl
 
+from runfit.analyses.declaration import INTERVAL
 from runfit.analyses.groups import CONTRASTS
 from runfit.analyses.groups.direct import MEAN, MEDIAN, Groups
 from runfit.analyses.groups.model import PooledFit
@@ -46,7 +47,7 @@ def contrast_tables(ranks: Ranks, fit: PooledFit, grouping: str, groupings: int)
         columns = {
             "group": groups.labels[first],
             "versus": versus,
-            **dict(zip(("estimate", "lower", "upper"), ends, strict=True)),
+            **dict(zip(INTERVAL, ends, strict=True)),
             "probability_higher": np.where(z > 0, 1 - p_value / 2, p_value / 2),
             "p_value": p_value,
             "p_adjusted": np.minimum(groupings * len(first) * p_value, 1),

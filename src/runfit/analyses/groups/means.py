@@ -110,7 +110,7 @@ def beyond_reach(groups: Groups) -> tuple[Bools, Bools]:
     relative = score[kept] / median[kept]
     index, error = _tail_index(relative[relative > 0])
     few = np.zeros_like(decided)
-    if index > 1 / 2:
+    if index > 1 / 2 and len(relative) and np.ptp(relative):
         squared_skewness = np.mean((relative - relative.mean()) ** 3) ** 2 / relative.var() ** 3
         independent = groups.n / groups.design.effect[:, MEAN]
         few = independent < _RUNS_PER_SQUARED_SKEWNESS * squared_skewness
@@ -118,11 +118,14 @@ def beyond_reach(groups: Groups) -> tuple[Bools, Bools]:
 
 
 def _tail_index(values: Floats) -> tuple[float, float]:
-    """Dekkers, Einmahl and de Haan's (1989) moment estimate, and its standard error."""
+    """Dekkers, Einmahl and de Haan's (1989) moment estimate, and its standard error.
+
+    Too few values rule no tail out.
+    """
     logs = np.log(np.sort(values)[-int(_TAIL_SHARE * len(values)) - 1 :])
     excess = logs[1:] - logs[:1]
-    if len(excess) < 2:
-        return 0.0, np.inf
+    if len(excess) < ENOUGH_RUNS:
+        return np.inf, 0.0
     if not np.ptp(excess):  # a cap
         return -np.inf, 0.0
     index = excess.mean() + 1 - np.mean(excess**2) / (2 * excess.var())

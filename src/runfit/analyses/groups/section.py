@@ -69,7 +69,7 @@ def _scope(results: Results, grouping: str) -> str:
 
 def _summary(results: Results, grouping: str) -> Listing:
     groups = by_group(results, grouping)
-    columns = {
+    columns: dict[str, str | pl.Expr] = {
         "Recorded median": "median",
         "Estimated median": "fit_median",
         "Recorded mean": "mean",
@@ -102,7 +102,11 @@ def _ratios(results: Results, grouping: str) -> Listing:
         results.tables[table].filter(grouping=grouping).with_columns(of=pl.lit(quantity))
         for table, quantity in (("contrasts", "means"), ("median_contrasts", "medians"))
     ]
-    columns = {"Estimated ratio": ranged(), "p": "p_value", "Adjusted p": "p_adjusted"}
+    columns = {
+        "Estimated ratio": ranged(),
+        "p": pl.col("p_value"),
+        "Adjusted p": pl.col("p_adjusted"),
+    }
     rows = pl.concat(parts).sort("p_value", nulls_last=True, maintain_order=True)
     rows = rows.select(Group="group", Against="versus", Of="of", **columns, Status="status")
     forms = {"p": P_VALUE, "Adjusted p": P_VALUE}

@@ -8,7 +8,7 @@ import polars as pl
 from runfit.analyses.obstacles.checks import FEWEST_DEATHS
 from runfit.arrays import Floats, Ints
 from runfit.inference.association import independence_test
-from runfit.inference.shares import dirichlet_shares, share_design_effects
+from runfit.inference.shares import dirichlet_shares, share_design
 from runfit.ingest.cells import fold
 from runfit.labels import MISSING
 from runfit.results import Tables
@@ -72,7 +72,7 @@ def encounters(
     sample = tallies.sample.filter(~pl.col("censored"), ~pl.col("won"), label != MISSING)
     category = sample.select(label.cast(pl.Enum(causes)).to_physical().cast(int)).to_numpy()[:, 0]
     shares = dirichlet_shares(
-        counts, share_design_effects(panel_of(sample), category, len(causes))[0]
+        counts, share_design(panel_of(sample), category, len(causes)).effect[0]
     )
     # Among hundreds of causes, the median share of one that never killed underflows.
     ratios = np.maximum([shares.estimate, shares.lower, shares.upper], 1e-100) / share

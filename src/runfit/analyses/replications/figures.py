@@ -37,7 +37,7 @@ def _both_models(rows: pl.DataFrame, groups: list[str], quantities: tuple[str, s
             ends = found["estimate", "lower", "upper"].to_numpy().T
             style.intervals(axes, *ends, series=series, shift=0.34 * (series - 0.5), label=model)
         axes.set_xscale("log")
-        marks = np.geomspace(*axes.get_xlim(), 7)[[1, 5]]
+        marks = np.geomspace(*axes.get_xlim(), 7)[[1, 5]].tolist()
         marks = [float(f"{mark:.{1 if marks[1] > 3 * marks[0] else 3}g}") for mark in marks]
         axes.set_xticks(marks, [style.compact(mark) for mark in marks])
         axes.minorticks_off()

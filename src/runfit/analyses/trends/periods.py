@@ -7,7 +7,7 @@ import polars as pl
 from scipy.special import gammaincinv
 
 from runfit.arrays import LEVELS, Z_95, Floats, Ints
-from runfit.inference.shares import beta_shares, share_design_effects
+from runfit.inference.shares import beta_shares, share_design
 from runfit.tallies.scores import panel_of
 
 # A short period rarely shows the tail, so the others' spread counts as this many of its runs.
@@ -80,7 +80,7 @@ def period_shares(
     counts = np.zeros((len(periods), len(names) + 1), dtype=np.int64)
     np.add.at(counts, cells(days), days["runs"].to_numpy())
     period, cause = cells(sample)
-    effect = share_design_effects(panel_of(sample), cause, len(names) + 1, period, len(periods))
+    effect = share_design(panel_of(sample), cause, len(names) + 1, period, len(periods)).effect
     runs = counts.sum(axis=1, keepdims=True)
     shares = vars(beta_shares(counts[:, :-1], runs, kinds, effect[:, :-1]))
     figures = {"n": counts[:, :-1], "runs": runs.repeat(len(names), axis=1), **shares}
