@@ -9,7 +9,6 @@ import polars as pl
 from runfit.analyses.declaration import INTERVAL
 from runfit.analyses.groups import CONTRASTS
 from runfit.analyses.groups.direct import MEAN, MEDIAN, Groups
-from runfit.analyses.groups.model import PooledFit
 from runfit.analyses.groups.quantiles import Ranks
 from runfit.arrays import DEVIATES, Z_95, Bools, Floats
 from runfit.inference.panel import student_p_value
@@ -20,11 +19,12 @@ from runfit.verdicts import Status
 MOST_PAIRED = 12
 
 
-def contrast_tables(ranks: Ranks, fit: PooledFit, grouping: str, groupings: int) -> Tables:
+def contrast_tables(
+    ranks: Ranks, intervals: dict[str, Floats], doubtful: Bools, grouping: str, groupings: int
+) -> Tables:
     """`contrasts` and `median_contrasts`: all pairs of a few groups, else each against the rest."""
     groups, design = ranks.groups, ranks.groups.design
-    means, medians = fit.intervals["mean"], fit.intervals["median"]
-    doubtful = fit.status["mean"] == Status.UNRELIABLE
+    means, medians = intervals["mean"], intervals["median"]
     freedom = np.minimum(design.freedom, max(groups.n.sum() - len(groups.n), 1))
     alone = design.one_player | (groups.n == 1)
     if len(groups.n) <= MOST_PAIRED:
@@ -34,7 +34,7 @@ def contrast_tables(ranks: Ranks, fit: PooledFit, grouping: str, groupings: int)
         freedom = np.minimum(freedom[first], freedom[second])
     else:
         first, versus = np.arange(len(groups.n)), pl.Series([REST] * len(groups.n))
-        other_means = _mean_of_rest(groups, fit.direct_variance)
+        other_means = _mean_of_rest(groups)
         other_medians = ranks.median_of_rest(design.of_rest(groups.n)[:, MEDIAN])
         totals = groups.n * groups.mean
         doubtful = doubtful | (_others(totals * doubtful) > 0.1 * _others(totals))
@@ -76,14 +76,13 @@ def _ratio(ours: Floats, theirs: Floats) -> tuple[Floats, Floats]:
         return np.exp([centre, centre - below, centre + above]), z
 
 
-def _mean_of_rest(groups: Groups, log_variance: Floats) -> Floats:
+def _mean_of_rest(groups: Groups) -> Floats:
     """The recorded mean of the runs outside each group: groups × 3."""
-    totals = groups.n * groups.mean
-    rest = np.where(_others(totals) > 0, _others(totals), np.nan)
-    shared = groups.design.shared[MEAN] / groups.n.sum()
-    shared *= np.average(groups.variance / groups.unit**2, weights=groups.n)
-    error = np.sqrt(_others(totals**2 * log_variance) / rest**2 + shared)
-    return (rest / _others(groups.n))[:, None] * np.exp(np.outer(error, DEVIATES))
+    n, total = _others(groups.n), _others(groups.n * groups.mean)
+    total[total == 0] = np.nan
+    squared_cv = n * _others(groups.n * (groups.variance + groups.mean**2)) / total**2 - 1
+    error = np.sqrt(squared_cv.clip(0) * groups.design.of_rest(groups.n)[:, MEAN] / n)
+    return (total / n)[:, None] * np.exp(np.outer(error, DEVIATES))
 
 
 def _others(values: Floats) -> Floats:

@@ -1,6 +1,4 @@
-"""Each group's mean and spread, pooled on a log scale."""
-
-from dataclasses import dataclass
+"""Each group's mean and coefficient of variation (cv), pooled on a log scale."""
 
 import numpy as np
 from scipy.special import digamma, stdtrit, zeta
@@ -14,14 +12,8 @@ _TAIL_SHARE = 0.2  # of the runs, as in the diagnostic of Vehtari and others (20
 _RUNS_PER_SQUARED_SKEWNESS = 25  # Cochran's rule
 
 
-@dataclass(frozen=True)
-class Means:
-    intervals: dict[str, Floats]  # mean, sd, shape and rate: groups × (estimate, lower, upper)
-    direct_variance: Floats  # of each log mean, before pooling
-
-
-def pooled_means(groups: Groups, prior: float) -> Means:
-    """The pooled coefficient of variation (cv) smooths the variances of the means."""
+def pooled_means(groups: Groups, prior: float) -> dict[str, Floats]:
+    """The mean, sd, shape and rate. The pooled cv smooths the variances of the means."""
     scoring = groups.mean > 0
     log_cv, cv_variance = _pooled_log_cv(groups, prior)
     # A mean of gamma scores is gamma. No mean of real scores is known worse than a single run's.
@@ -46,7 +38,7 @@ def pooled_means(groups: Groups, prior: float) -> Means:
     intervals = {quantity: interval(*power) for quantity, power in powers.items()}
     if scoring.sum() == 1:  # with nothing to pool, the estimates are the recorded ones
         intervals["mean"][scoring, 0] = groups.mean[scoring]
-    return Means(intervals, variance)
+    return intervals
 
 
 def pooled_log_sd(

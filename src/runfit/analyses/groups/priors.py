@@ -3,8 +3,7 @@
 import polars as pl
 
 from runfit.analyses.groups import GROUPS, PRIOR_SENSITIVITY
-from runfit.analyses.groups.model import fit_model
-from runfit.analyses.groups.pooled import gather, pooled_rows
+from runfit.analyses.groups.pooled import fit_model, gather, pooled_rows
 from runfit.analyses.replications.published import fit_published
 from runfit.analyses.suspects.screen import without_suspects
 from runfit.results import Tables
@@ -27,7 +26,7 @@ def vary_priors(tallies: ScoreTallies, *, published: bool = False, seed: int = 2
     for grouping in tallies.groupings:
         ranks, recorded = gather(tallies, screened, grouping)
         for prior, width in WIDTHS.items():
-            both = [pooled_rows(grouping, ranks.groups, fit_model(ranks, recorded, width))]
+            both = [pooled_rows(grouping, ranks.groups, *fit_model(ranks, recorded, width))]
             if published:
                 both += fit_published(
                     tallies, grouping=grouping, seed=seed, prior_width=width, draws=_DRAWS
