@@ -51,3 +51,36 @@ def test_an_unknown_grouping_names_the_known_ones():
 
 def test_every_public_name_exists():
     assert all(getattr(runfit, name) for name in runfit.__all__)
+
+
+@pytest.mark.parametrize(
+    ("cells", "labels"),
+    [
+        (pd.cut([1, 9, np.nan], [0, 5, 10]), ["(0, 5]", "(5, 10]"]),
+        (pd.PeriodIndex(["2024-01", "2024-02", None], freq="M"), ["2024-01", "2024-02"]),
+        (pd.array([1, 2, None], "Int64"), ["1", "2"]),
+        (pd.array([True, False, None], "boolean"), ["true", "false"]),
+        (pd.array(["a", "b", None], "string[pyarrow]"), ["a", "b"]),
+        (pd.Series([1, "b", np.nan], dtype=object), ["1", "b"]),
+        (np.array([0.1, 2, np.nan], "float32"), ["0.1", "2"]),
+    ],
+    ids=range(7),
+)
+def test_pandas_labels_of_any_type(cells, labels):
+    frame = pd.DataFrame({"score": [1, 2, 3], "x": cells, "unused": [object()] * 3})
+    assert set(runfit.tally(frame, groups=["x"]).by_group("x")) == {*labels, "(missing)"}
+
+
+@pytest.mark.parametrize("unit", ["s", "ns"])
+def test_pandas_times_and_durations_in_any_unit(unit):
+    days = pd.Index(np.array(["2026-01-03", "2026-01-04"], f"datetime64[{unit}]"), name="at")
+    frame = pd.DataFrame({"score": pd.to_timedelta([60, 90], "s").as_unit(unit)}, days)
+    tallies = runfit.tally(frame, time="at")
+    assert [day.day for day in tallies.days["day"]] == [3, 4]
+    assert tallies.counts["score"].to_list() == [60, 90]
+
+
+def test_series_are_aligned_on_their_indexes():
+    columns = {"score": pd.Series([1, 9], ["a", "b"]), "x": pd.Series(["high", "low"], ["b", "a"])}
+    counts = runfit.tally(columns, groups=["x"]).counts.filter(grouping="x")
+    assert dict(counts.select("group", "score").rows()) == {"low": 1, "high": 9}

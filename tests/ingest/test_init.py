@@ -1,4 +1,5 @@
 import json
+import shlex
 from pathlib import Path
 
 import pytest
@@ -148,3 +149,101 @@ def test_success_and_fail_are_attempts():
     run("Outcome\nSuccess\nFail\nFAILED\nsuccess\n")
     assert ingest(Path("runs.csv"), kind="attempts", made="Outcome").rows["made"] == [1, 0, 0, 1]
     assert written()["columns"] == {"made": "Outcome"}
+
+
+CASES = Path(__file__).with_name("cases")
+BROGUE = ["--header", "seed,date,result,killed_by,score,gold,gems,depth,turns"]
+
+
+def rows_of(path, *options):
+    result = CliRunner().invoke(init, [str(path), *options], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    dataset = written()
+    del dataset["name"], dataset["files"]
+    return ingest(Path(path), bulk=False, **dataset.pop("columns"), **dataset).rows
+
+
+def answers(result):
+    assert (result.exit_code, Path("config.yaml").exists()) == (1, False)
+    return [
+        shlex.split(line)[2:] for line in result.output.splitlines() if line.startswith("  runfit")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "count", "sums", "roles"),
+    [
+        ("firebase.jsonl", [], 20, {"score": 6000}, {"player": "user_pseudo_id"}),
+        ("clock_times.csv", [], 30, {"score": 30 * 1871.94}, {}),
+        ("error_cells.xlsx", [], 2, {"score": 5}, {}),
+        ("nethack_uid.xlog", [], 60, {"censored": 35, "won": 4}, {"player": "name"}),
+        ("crawl_log.txt", [], 60, {"censored": 20, "won": 8}, {"time": "end"}),
+        ("brogue_history.txt", BROGUE, 40, {"censored": 4, "won": 6}, {"cause": "killed_by"}),
+        ("brogue_history.txt", ["--score", "column_5"], 40, {"censored": 4, "won": 6}, {}),
+        ("shots_with_distance.csv", [], 60, {"made": 29}, {}),
+        ("typing.csv", [], 40, {}, {"score": "wpm"}),
+        ("batters.csv", [], 5, {"made": 59, "tries": 225}, {}),
+    ],
+)
+def test_exports(name, options, count, sums, roles):
+    rows = rows_of(CASES / name, *options)
+    assert len(rows["line"]) == count
+    assert {key: sum(rows[key]) for key in sums} == pytest.approx(sums, rel=1e-5)
+    assert written()["columns"].items() >= roles.items()
+
+
+def test_candy_crush_and_cookie_cats(shared):
+    assert len(rows_of(shared / "data/candy_crush.csv")["tries"]) == 16_865 - 124 - 43
+    assert written()["columns"].keys() == {"made", "tries", "level", "player", "time"}
+    Path("config.yaml").unlink()
+    *_, answer = answers(CliRunner().invoke(init, [str(shared / "data/cookie_cats.csv")]))
+    assert len(rows_of(*answer)["version"]) == 90_189
+    assert written()["columns"] == {"made": "retention_7", "player": "userid"}
+
+
+def test_a_question_repeats_the_whole_command():
+    asked = run((CASES / "two_arrays.json").read_text(), "--name", "my runs", name="it's.json")
+    top, runs = answers(asked)
+    assert top == ["it's.json", "--name", "my runs", "--records", "top"]
+    assert rows_of(*runs)["score"] == [10, 20, 900]
+
+
+@pytest.mark.parametrize("prefix", ["", "level_", "Level"])
+def test_a_start_is_no_attempt(prefix):
+    events = ["Start", "Fail", "Start", "Complete", "Start"] * 4
+    rows = (f"u{n // 5},{n % 3},{prefix}{event},{n}0\n" for n, event in enumerate(events))
+    Path("log.csv").write_text("user_id,level,status,score\n" + "".join(rows))
+    assert rows_of("log.csv")["made"] == [False, True] * 4
+    assert written()["columns"] == {"made": "status", "player": "user_id", "level": "level"}
+
+
+def test_durations_are_better_when_lower_and_it_says_so():
+    assert "Lower scores count as better" in run("driver,lap\na,1:23.45\nb,DNF\nc,1:19.2\n").output
+    assert written()["better"] == "lower"
+    assert rows_of("runs.csv", "--force")["censored"] == [False, True, False]
+
+
+def test_it_writes_no_config_that_the_data_contradict():
+    text = "date,name\n" + "".join(f"202401{day:02},p{day}\n" for day in range(1, 20, 2))
+    for options in ([], ["--score", "date"], ["--score", "name"], ["--made", "name"]):
+        assert (run(text, *options).exit_code, Path("config.yaml").exists()) == (1, False)
+
+
+def test_rare_variants_of_a_cause_are_merged_and_other_scores_listed():
+    causes = [f"{how} by monster {n}" for how in ("killed", "poisoned") for n in range(15)]
+    rows = (
+        f"{n * n},{n % 7},{cause}\n" for n, cause in enumerate(causes + ["killed by a rat"] * 10)
+    )
+    assert "could be the --score: floor" in run("score,floor,death\n" + "".join(rows)).output
+    assert set(rows_of("runs.csv", "--force")["cause"]) == {
+        "killed by a rat",
+        "killed (other)",
+        "poisoned",
+    }
+
+
+def test_won_and_force():
+    run("score,ending\n1,boss\n2,rat\n")
+    old = Path("config.yaml").read_text()
+    assert rows_of("runs.csv", "--won", "ending=boss", "--force")["won"] == [True, False]
+    assert Path("config.yaml.1.old").read_text() == old

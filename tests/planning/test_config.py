@@ -1,9 +1,11 @@
 import datetime
 
 import pytest
+import yaml
 
 from runfit.errors import InputError
 from runfit.planning.config import groupings, load_config
+from runfit.planning.yaml_check import check_yaml
 
 
 def config(**changes):
@@ -48,9 +50,54 @@ def test_yaml_dates_become_text():
         (config(columns={"score": "s", "player": "u"}, groups=["U"]), "name no player"),
         (config(censored=["quit"]), "needs 'cause'"),
         (config(min_score=5, max_score=5), "below 'max_score'"),
+        (config(baseline={"build": "1"}), "not among `groups`"),
         (config(max_rejected=5), "greater than the maximum"),
     ],
 )
 def test_a_wrong_config_says_what_to_change(given, message):
     with pytest.raises(InputError, match=message):
         load_config(given)
+
+
+def checked(tmp_path, line):
+    path = tmp_path / "config.yaml"
+    path.write_text(
+        "datasets:\n  - name: d\n    kind: scores\n    files: [a]\n    columns: {score: s}\n"
+        f"    groups: [v]\n    {line}\n"
+    )
+    check_yaml([path])
+    return load_config(yaml.safe_load(path.read_text()))["datasets"][0]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("recode: {v: {1.10: new}}", 'reads 1.10 as 1.1. Quote it, as in "1.10"'),
+        ("recode: {v: {NO: Norway}}", "reads NO as false"),
+        ("recode: {v: {a: 010}}", "reads 010 as 8"),
+        ("where: {yes: 1}", "reads yes as true"),
+        ("where: {v: [1.9, 1.10]}", "reads 1.10 as 1.1"),
+        ("baseline: {v: off}", "reads off as false"),
+        ("groups: [w]", "'groups' is repeated"),
+        ("recode: {v: {a: b, 'a': c}}", "'a' is repeated"),
+    ],
+)
+def test_yaml_that_would_be_misread_is_refused_with_its_line(tmp_path, line, message):
+    with pytest.raises(InputError, match=f"line 7: .*{message}"):
+        checked(tmp_path, line)
+
+
+@pytest.mark.parametrize(
+    ("line", "value"),
+    [
+        ("max_score: 1e6", 10**6),
+        ("max_rejected: 0.10", 0.1),
+        ("published: yes", True),
+        ("baseline: {v: 1.9}", {"v": "1.9"}),
+        ("where: {v: {min: 1.50}, w: yes}", {"v": {"min": 1.5}, "w": True}),
+        ("recode: {v: {'1.10': new, 2: old}}", {"v": {"1.10": "new", "2": "old"}}),
+        ("censored: {result: [Quit]}", {"result": ["Quit"]}),
+    ],
+)
+def test_other_yaml_means_what_it_says(tmp_path, line, value):
+    assert checked(tmp_path, line)[line.partition(":")[0]] == value

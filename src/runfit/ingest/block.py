@@ -47,7 +47,7 @@ def line_numbers(first: int, count: int) -> pl.Series:
 
 def filled_lines(text: Text) -> tuple[pl.Series, pl.Series]:
     """The numbers and the texts of the lines that are not blank."""
-    texts = pl.read_lines(text.content).to_series()
+    texts = pl.read_lines(b"\n" + text.content).to_series()[1:]  # or x^ would pass for zlib
     filled = texts.str.strip_chars() != ""
     return line_numbers(text.first_line, text.lines).filter(filled), texts.filter(filled)
 

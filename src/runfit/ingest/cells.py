@@ -48,9 +48,11 @@ def as_series(cells: pl.Series | list[Any]) -> pl.Series:
         if cells.dtype not in (pl.List, pl.Array, pl.Object):
             return cells
         cells = cells.to_list()
-    if set(map(type, cells)) <= {str, type(None)}:
-        with suppress(UnicodeError, TypeError):
-            return pl.Series(cells, dtype=pl.String)
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds <= {str} or kinds in ({int}, {float}):
+        with suppress(UnicodeError, TypeError, OverflowError):
+            series = pl.Series(cells, dtype=kinds.pop() if kinds else pl.String)
+            return series.fill_nan(None) if series.dtype.is_float() else series
     numbers = pl.Series(
         [cell if isinstance(cell, float) else None for cell in cells], dtype=pl.Float64
     )

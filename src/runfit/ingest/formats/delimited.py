@@ -6,6 +6,7 @@ to be whole. The `csv` module reads the others, and says what is wrong with them
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -24,6 +25,7 @@ from runfit.ingest.source import Text, occurrences
 _SEPARATORS = ",;\t|"
 # With one column, a comma can only be part of a number.
 _NO_SEPARATOR = "\x1f"
+_FILLED = re.compile(rb"[^\s,;]")
 _LONGEST_TOTAL = 2**12
 _QUOTE, _BREAK = b'"\n'
 
@@ -45,28 +47,27 @@ def read_delimited(
     if settings.separator and (settings.separator in '"\r\n' or not settings.separator.isascii()):
         raise InputError("`separator` must be one ASCII character, not a quote or a line break.")
     layout, held = None, b""
-    for content, first, lines, is_last in texts:
-        above = -held.count(b"\n")
+    for text in texts:
+        content, above = text.content, -held.count(b"\n")
         if layout is None:
-            if not content.strip(b"\r\n \t,;"):
+            if not _FILLED.search(content):
                 continue
-            layout, start = _read_header(content, path, first, settings, wanted)
+            layout, start = _read_header(text, path, settings, wanted)
             above, content = content.count(b"\n", 0, start), content[start:]
-        text = Text(held + content, first + above, lines - above, is_last)
+        text = Text(held + content, text.first_line + above, text.lines - above, text.is_last)
         block, held = _read_block(text, layout)
-        if is_last:
-            last = text.content[-_LONGEST_TOTAL:].rstrip(b"\r\n \t,;").rpartition(b"\n")[2]
-            reject_total(
-                block, last.decode(errors="ignore").replace('"', "").split(layout.separator)
-            )
+        last = content[-_LONGEST_TOTAL:].rstrip(b"\r\n \t,;").rpartition(b"\n")[2]
+        cells = last.decode(errors="ignore").replace('"', "").split(layout.separator)
+        reject_total(block, cells if text.is_last else [])
         yield block
 
 
 def _read_header(
-    content: bytes, path: str, first: int, settings: ParseSettings, wanted: list[str] | None
+    text: Text, path: str, settings: ParseSettings, wanted: list[str] | None
 ) -> tuple[_Layout, int]:
     """The table's layout under the likeliest separator, and where its rows start."""
-    start = content.rfind(b"\n", 0, len(content) - len(content.lstrip(b"\r\n \t,;"))) + 1
+    content = text.content
+    start = content.rfind(b"\n", 0, next(_FILLED.finditer(content)).start()) + 1
     head = io.BytesIO(content[start : start + LONGEST_LINE]).readlines(LONGEST_LINE // 4)
     head = head[: 2 * MOST_TITLE_ROWS]
     lines = [line.decode(errors="ignore").replace("\r", "") for line in head]
@@ -79,7 +80,7 @@ def _read_header(
         readings.append((header, mark, (0, *ends)[header.rows_above_data], len(rows[0])))
     header, separator, skipped, width = max(readings, key=lambda reading: reading[0].merit)
     names, last = header.names, max(skipped - 1, 0)
-    line = first + content.count(b"\n", 0, start) + last
+    line = text.first_line + content.count(b"\n", 0, start) + last
     place = f"{path}, line {line}"
     if len(names) > MOST_COLUMNS:
         raise InputError(f"{place}: there are more than {MOST_COLUMNS:,} columns. Export fewer.")
@@ -105,11 +106,13 @@ def _read_block(text: Text, layout: _Layout) -> tuple[Block, bytes]:
         return block, held
     frame, odd = _read_whole_rows(text, layout)
     # Empty rows and repeated headers are whole too, but only a closer look can tell them.
-    used, last = pl.exclude("line"), max(layout.positions.values())
-    doubtful = pl.all_horizontal(used.fill_null("") < "!")
+    first = min(layout.positions.values())
+    doubtful = frame[str(first)].lt("!").fill_null(True)
+    if doubtful.any():
+        doubtful = frame.select(pl.all_horizontal(pl.exclude("line").fill_null("") < "!"))[:, 0]
     if layout.header:
-        doubtful |= pl.col(str(last)).eq_missing(layout.header[last])
-    odd = np.union1d(odd, frame.filter(doubtful)["line"].to_numpy() - text.first_line)
+        doubtful |= frame[str(first)].eq_missing(layout.header[first])
+    odd = np.union1d(odd, frame["line"].filter(doubtful).to_numpy() - text.first_line)
     held = b""
     if len(odd):
         held, taken = _read_odd_rows(text, odd.tolist(), layout, block)
@@ -124,39 +127,42 @@ def _read_block(text: Text, layout: _Layout) -> tuple[Block, bytes]:
 def _read_whole_rows(text: Text, layout: _Layout) -> tuple[pl.DataFrame, NDArray[np.intp]]:
     """Those rows, and the places of the lines that belong to none."""
     content, last = text.content, len(layout.names) - 1
-    used = [str(position) for position in dict.fromkeys(layout.positions.values())]
-
-    def read(content: bytes, columns: list[str]) -> pl.DataFrame:
-        schema = {str(position): pl.String for position in range(last + 1)}
-        frame = pl.read_csv(
-            content,
-            has_header=False,
-            separator=layout.separator,
-            schema=schema,
-            columns=sorted(set(map(int, columns))),
-            extra_columns="ignore",
-            missing_columns="insert",
-            truncate_ragged_lines=True,
-            raise_if_empty=False,
-        )
-        return frame.with_columns(pl.all().str.strip_chars()) if layout.padded else frame
-
-    frame, odd = None, np.empty(0, np.intp)
+    used = list(dict.fromkeys(layout.positions.values()))
+    lines, odd = line_numbers(text.first_line, text.lines), np.empty(0, np.intp)
+    frame, is_even = None, False
     if b'"' not in content and occurrences(content, layout.separator) == text.lines * last:
         # With that total, a row is too long only if another is too short, and lacks its last cell.
-        frame, lines = read(content, [*used, str(last)]), line_numbers(text.first_line, text.lines)
-    if frame is None or frame[str(last)].has_nulls():
+        frame = _parse(content, layout, {*used, last})
+        others = bytes(set(range(256)) - {_BREAK, ord(layout.separator)})
+        rows = (layout.separator * last + "\n").encode() * text.lines
+        is_even = not frame[str(last)].has_nulls() or content.translate(None, others) == rows
+    if frame is None or not is_even:
         data = np.frombuffer(content, np.uint8)
         whole, spans, ends = _find_rows(data, ord(layout.separator), last)
-        lines = pl.Series("line", (text.first_line + spans.cumsum() - spans)[whole])
-        odd = np.flatnonzero(np.repeat(~whole, spans))
-        if len(odd):
-            content = data[np.repeat(whole, np.diff(ends, prepend=-1))].tobytes()
-        frame = read(content, used) if frame is None or len(odd) else frame
-    cells = [frame[name] for name in used]
-    for null in NULLS[1:]:
+        lines, odd = lines[(spans.cumsum() - spans)[whole]], np.flatnonzero((~whole).repeat(spans))
+        content = data[whole.repeat(np.diff(ends, prepend=-1))].tobytes() if len(odd) else content
+        frame = _parse(content, layout, set(used))
+    cells = [frame[str(position)] for position in used]
+    cells = [each.str.strip_chars() for each in cells] if layout.padded else cells
+    for null in (null for null in NULLS[1:] if all(byte in content for byte in null.encode())):
         cells = [each.set(each == null, None) if (each == null).any() else each for each in cells]
     return pl.DataFrame([*cells, lines]), odd
+
+
+def _parse(content: bytes, layout: _Layout, columns: set[int]) -> pl.DataFrame:
+    looks_packed = content.startswith(b"x")  # Polars would take x^ for zlib
+    return pl.read_csv(
+        b"\n" + content if looks_packed else content,
+        skip_lines=int(looks_packed),
+        has_header=False,
+        separator=layout.separator,
+        schema={str(position): pl.String for position in range(len(layout.names))},
+        columns=sorted(columns),
+        extra_columns="ignore",
+        missing_columns="insert",
+        truncate_ragged_lines=True,
+        raise_if_empty=False,
+    )
 
 
 def _find_rows(
@@ -197,9 +203,8 @@ def _read_odd_rows(
         if start < end:
             continue
         # Up to where a quote was seen to go wrong, rows keep to their line, or time would square.
-        cells, span = _read_row(
-            texts, start, start + 1 if start < stray_end else text.lines, layout
-        )
+        stop = start + 1 if start < stray_end else text.lines
+        cells, span = _read_row(texts, start, stop, layout)
         line, end = text.first_line + start, start + span
         is_open = cells is None and end == text.lines and not text.is_last
         if is_open and len(rest := b"\n".join(texts[start:])) < LONGEST_LINE:

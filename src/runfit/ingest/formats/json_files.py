@@ -21,7 +21,7 @@ from runfit.ingest.settings import ParseSettings
 from runfit.ingest.source import Text, damaged
 from runfit.ingest.vocabulary import MAIN_NAMES
 
-_BLOCK_RECORDS = 20_000
+_BLOCK_RECORDS = 10_000
 _MOST_WRAPPER_KEYS = 12
 _INVALID = "the row is not a valid JSON object"
 _GAP = re.compile(r"[\s,:]+")

@@ -38,8 +38,8 @@ def load(text: str) -> Any:
 
 def _opened(value: Any) -> Any:
     """As a dict where the value has names inside it, and a typed value as itself."""
-    if isinstance(value, str) and value.startswith(("{", "[{")):
-        value = load(value) or value
+    if isinstance(value, str):
+        return _opened(load(value)) or value if value.startswith(("{", "[{")) else value
     if isinstance(value, list) and value and isinstance(value[0], dict):
         for key, content in _PAIR_KEYS:
             if key in value[0] and content in value[0]:
@@ -96,7 +96,7 @@ class Columns:
             for name, choices in paths.items():
                 cells = reduce(pl.Series.fill_null, (_follow(frame, path) for path in choices))
                 if choices[0] in self._known or as_text(cells).count():
-                    fields[name] = cells
+                    fields[name] = _with_numbers(cells, choices, texts)
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, ValueError):
             return self.from_records(lines, list(map(load, texts)))
         return Block(lines, fields, self._names(), keyed=True), cut.arg_true().to_list()
@@ -116,24 +116,21 @@ class Columns:
         }
 
 
+def _schema(paths: list[KeyPath]) -> dict[str, Any]:
+    below: dict[str, list[KeyPath]] = {}
+    for key, *rest in paths:
+        below.setdefault(key, []).extend([tuple(rest)] if rest else [])
+    return {
+        key: pl.String if not rest else _PAIRS if key in _PAIR_LISTS else pl.Struct(_schema(rest))
+        for key, rest in below.items()
+    }
+
+
 def _parse(texts: pl.Series, paths: list[KeyPath]) -> pl.DataFrame:
-    def schema(paths: list[KeyPath]) -> dict[str, Any]:
-        below: dict[str, list[KeyPath]] = {}
-        for key, *rest in paths:
-            below.setdefault(key, []).extend([tuple(rest)] if rest else [])
-        return {key: dtype(key, rest) for key, rest in below.items()}
-
-    def dtype(key: str, paths: list[KeyPath]) -> Any:
-        if paths:
-            return _PAIRS if key in _PAIR_LISTS else pl.Struct(schema(paths))
-        # As text, a whole number stays exact, but a fraction would lose that it is a number.
-        fraction = rf'"{pl.escape_regex(key)}"\s*:\s*-?\d+\.'
-        return pl.Float64 if texts.str.contains(fraction).any() else pl.String
-
     content = texts.str.join("\n").cast(pl.Binary).item()
     if _MANY_BRACKETS in content.translate(_OPENERS_ALIKE, _NO_OPENER):
         raise ValueError("a record may be nested deeply")
-    frame = pl.read_ndjson(content, schema=schema(paths))
+    frame = pl.read_ndjson(content, schema=_schema(paths))
     if frame.height != len(texts):
         raise ValueError("a line has several records")
     return frame
@@ -153,6 +150,15 @@ def _follow(frame: pl.DataFrame, path: KeyPath) -> pl.Series:
     return cells
 
 
+def _with_numbers(cells: pl.Series, paths: list[KeyPath], texts: pl.Series) -> pl.Series:
+    """As text, a whole number stays exact, but a fraction would lose that it was a number."""
+    if cells.dtype != pl.String or not cells.str.contains(".", literal=True).any():
+        return cells
+    numbers = cells.cast(pl.Float64, strict=False)
+    quoted = "|".join(rf'"{pl.escape_regex(path[-1])}"\s*:\s*"' for path in paths)
+    return mixed(cells, numbers.set(texts.str.contains(quoted), None)) if numbers.count() else cells
+
+
 def reach_into(block: Block, wanted: list[str] | None) -> None:
     """Add the wanted names, or all, that lie inside a column of JSON text or of pairs."""
     for holder in [] if block.keyed else list(block.fields):
@@ -163,20 +169,16 @@ def reach_into(block: Block, wanted: list[str] | None) -> None:
         cells = block.fields[holder]
         if isinstance(cells, pl.Series) and isinstance(cells.dtype, pl.List):
             texts = cells.to_frame(holder).to_struct().struct.json_encode()
-        elif (
-            as_text(cells := as_series(cells))
-            .drop_nulls()
-            .head(100)
-            .str.contains(r"^\s*\[?\s*\{")
-            .any()
-        ):
-            text = blank_to_null(cells).fill_null("null").str.replace_all("[\r\n]", " ")
-            texts = f"{{{json.dumps(holder)}:" + text + "}"
         else:
-            continue
+            text = blank_to_null(as_series(cells))
+            if not (inner or text.drop_nulls().head(100).str.contains(r"^\s*\[?\s*\{").any()):
+                continue
+            text = text.fill_null("null").str.replace_all("[\r\n]", " ")
+            texts = f"{{{json.dumps(holder)}:" + text + "}"
         inside, invalid = Columns(inner or None).from_texts(block.lines, texts)
         if holder not in (wanted or []):
             del block.fields[holder]
-        block.fields |= inside.fields
-        block.found, block.keyed = block.found + inside.found, True
+        block.absent |= set(inner) - inside.fields.keys()
+        block.fields |= {name: [None] * len(texts) for name in inner} | inside.fields
+        block.found, block.keyed = block.found + inside.found, not wanted
         block.reject(invalid, f"{holder} is not valid JSON")

@@ -55,6 +55,6 @@ def find_header(
 def reject_total(block: Block, last_row: Sequence[str]) -> None:
     """Reject a last row such as `Total,,81234`, which would pass for the best run of all."""
     words = [cell.strip() for cell in last_row if cell.strip() and not looks_numeric(cell)]
-    is_kept = len(block.lines) and all(line < block.lines[-1] for line, _ in block.broken)
-    if len(words) == 1 and _TOTAL.fullmatch(words[0]) and is_kept:
+    is_total = len(words) == 1 and _TOTAL.fullmatch(words[0]) and len(block.lines)
+    if is_total and all(line < block.lines[-1] for line, _ in block.broken):
         block.reject([len(block.lines) - 1], f"the last row is a summary, '{words[0]}'")

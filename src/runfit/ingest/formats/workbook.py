@@ -96,7 +96,7 @@ def _sheets(file: IO[bytes], path: str, chosen: str | None) -> Iterator[tuple[st
         content = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
         # Calamine allocates a sheet's whole rectangle, so one far-off cell could take gigabytes.
         height = width = 0
-        for letters, number in (cell.groups() for cell in _FILLED.finditer(content)):
+        for letters, number in map(re.Match.groups, _FILLED.finditer(content)):
             height, width = max(height, int(number)), max(width, _column_number(letters))
         if height * width > MOST_SHEET_CELLS:
             raise _too_large(path)
@@ -107,7 +107,9 @@ def _sheets(file: IO[bytes], path: str, chosen: str | None) -> Iterator[tuple[st
         for row in rows:
             row += [""] * (width - len(row))
         for fault, pattern in _FAULTS.items():
-            for letters, number in pattern.findall(content):
+            for letters, number in (
+                pattern.findall(content) if re.search(b'<f|t="e"', content) else []
+            ):
                 rows[int(number) - 1][_column_number(letters) - 1] = _Fault(fault)
         # Only downwards: a title that is merged across the table would pass for its header.
         for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
