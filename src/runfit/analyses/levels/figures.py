@@ -26,7 +26,10 @@ def charts(results: Results) -> Iterator[style.Chart]:
     if walls(results).height:
         caption += " Walls are ringed."
     if reached.height > 1:
-        caption += f" Beneath, the share who get that far falls to {_stated(reached.tail(1))}."
+        caption += (
+            " Beneath, the share who get that far, of those who began at the first level, falls to "
+            f"{_stated(reached.tail(1))}."
+        )
     draw = partial(_draw, results, reached)
     yield style.Chart("level_curve", "levels", "How hard each level is", caption, draw)
 

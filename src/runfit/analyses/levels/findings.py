@@ -80,7 +80,8 @@ def _changes(results: Results) -> Iterator[Finding]:
 
 
 def _losses(results: Results) -> Iterator[Finding]:
-    left, worst = quantity(results, Quantity.LEFT), losses(results).head(_MOST_SENTENCES)
+    left = losses(results)
+    worst = left.head(_MOST_SENTENCES).filter(pl.col("count") > 0)
     if not worst.height or left.height == 1:
         return
     usual = left.select(pl.col("count").sum() / pl.col("players").sum()).item()
@@ -100,8 +101,6 @@ def _losses(results: Results) -> Iterator[Finding]:
     others = worst.filter(~pl.col("wall"))["level"].to_list()
     if not others:
         text += " That is a wall." if worst.height == 1 else " These are the walls, too."
-    elif len(others) == worst.height:
-        text += " No wall was found there."
     else:
         text += f" No wall was found at {_named(*others)}."
     first = worst.select(_ENDS).row(0)

@@ -6,7 +6,7 @@ from scipy.special import expit, logit, stdtrit
 
 from runfit.analyses.levels import LEVEL_CHANGES, LEVEL_PLAYERS, LEVEL_WALLS, LEVELS, Quantity
 from runfit.analyses.levels.changes import find_changes
-from runfit.analyses.levels.funnel import count_fates, follow_up, shares, trace_funnel
+from runfit.analyses.levels.funnel import FollowUp, count_fates, follow_up, shares, trace_funnel
 from runfit.analyses.levels.skill import Fit, Records, fit_skill, split_records
 from runfit.analyses.levels.visits import visits_of, whole_players
 from runfit.analyses.levels.walls import find_walls
@@ -24,7 +24,7 @@ def rate_levels(tallies: StreakTallies) -> Tables:
     if not (names := level_names(cells)):
         raise InputError("No attempt has a level. Name the column that holds it as `level`.")
     records: list[Records] = []
-    window, fates, outcomes = follow_up(cells), [], []
+    window, fates, outcomes = follow_up(cells) if tallies.has_players else FollowUp(), [], []
     for batch in whole_players(cells):
         visits = visits_of(batch)
         outcomes.append(visits.group_by("level", "made", "tries", "to_pass").len())

@@ -10,13 +10,6 @@ from runfit.formatting import P_VALUE, PERCENT, counted
 from runfit.report.parts import Listing, Question, Section, ranged
 from runfit.results import Results
 
-_MOST_LOSSES = 10
-_DIFFICULTY = {
-    "Recorded pass rate": Quantity.PASS_RATE,
-    "Estimated, median player": Quantity.MEDIAN_PLAYER,
-    "Attempts for half to pass": Quantity.ATTEMPTS,
-}
-_FUNNEL = {"Reach it": Quantity.REACHED, "Leave there": Quantity.LEFT}
 _METHOD = (
     "The median player's pass rate is from a logistic model with an effect per level and a normal "
     "skill per player. Attempts to pass and the funnel are Kaplan-Meier estimates. A wall needs "
@@ -26,7 +19,7 @@ _METHOD = (
 
 
 def sections(results: Results) -> Iterator[Section]:
-    listings = [_walls(results), _losses(results), _changes(results), *_levels(results)]
+    listings = [_walls(results), _losses(results), _changes(results), _levels(results)]
     yield Section(
         id="levels",
         title="Which levels are hard, and where players leave",
@@ -49,8 +42,6 @@ def _paragraphs(results: Results) -> Iterator[str]:
     )
     if reason:
         yield f"There is no funnel, because {reason}."
-    else:
-        yield "The funnel follows the players who began at the first level."
     if quantity(results, Quantity.LEFT).height:
         yield (
             f"A player has left after more than {counted(quiet_days, 'day')} without play. The "
@@ -76,9 +67,12 @@ def _walls(results: Results) -> Listing:
 
 
 def _losses(results: Results) -> Listing:
-    worst = losses(results).head(_MOST_LOSSES)
-    rows = worst.select(Level="level", Share=ranged(), Left="count", Of="players", Wall="wall")
-    return Listing("The levels that lose most players", "level_losses", rows, {"Share": PERCENT})
+    rows = losses(results).select(
+        Level="level", Share=ranged(), Left="count", Of="players", Wall="wall"
+    )
+    rows = _beside(rows, results, Quantity.REACHED, "Reach it")
+    forms = dict.fromkeys(("Share", "Reach it"), PERCENT)
+    return Listing("The levels that lose most players", "level_losses", rows, forms)
 
 
 def _changes(results: Results) -> Listing:
@@ -94,19 +88,16 @@ def _changes(results: Results) -> Listing:
     )
 
 
-def _levels(results: Results) -> Iterator[Listing]:
-    counts = quantity(results, Quantity.PASS_RATE).select(
-        Level="level", Passes="count", Attempts="attempts", Players="players"
+def _levels(results: Results) -> Listing:
+    rows = quantity(results, Quantity.PASS_RATE).select(
+        Level="level", Passes="count", Attempts="attempts", Recorded=ranged()
     )
-    for title, name, recorded, shown in (
-        ("Every level's difficulty", "levels", ["Passes", "Attempts"], _DIFFICULTY),
-        ("The funnel", "funnel", ["Players"], _FUNNEL),
-    ):
-        estimates = [
-            found.select(ranged().alias(heading)).to_series()
-            for heading, each in shown.items()
-            if (found := quantity(results, each)).height
-        ]
-        forms = {heading: PERCENT for heading, each in shown.items() if each != Quantity.ATTEMPTS}
-        if estimates:
-            yield Listing(title, name, counts.select("Level", *recorded, *estimates), forms)
+    rows = _beside(rows, results, Quantity.MEDIAN_PLAYER, "Estimated, median player")
+    rows = _beside(rows, results, Quantity.ATTEMPTS, "Attempts for half to pass")
+    forms = dict.fromkeys(("Recorded", "Estimated, median player"), PERCENT)
+    return Listing("Every level's pass rate", "levels", rows, forms)
+
+
+def _beside(rows: pl.DataFrame, results: Results, name: Quantity, heading: str) -> pl.DataFrame:
+    found = quantity(results, name).select(ranged().alias(heading), Level="level")
+    return rows.join(found, on="Level", maintain_order="left") if found.height else rows

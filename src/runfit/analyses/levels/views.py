@@ -32,9 +32,11 @@ def walls(results: Results) -> pl.DataFrame:
 
 def losses(results: Results) -> pl.DataFrame:
     """By the least share that surely leaves, so that a level with few players does not lead."""
-    left = quantity(results, Quantity.LEFT).filter(pl.col("count") > 0)
+    left = quantity(results, Quantity.LEFT)
     wall = pl.col("level").is_in(walls(results)["level"].to_list())
-    return left.with_columns(wall=wall).sort("lower", descending=True, maintain_order=True)
+    return left.with_columns(wall=wall).sort(
+        "lower", descending=True, nulls_last=True, maintain_order=True
+    )
 
 
 def changes(results: Results) -> pl.DataFrame:
