@@ -30,7 +30,8 @@ FINDINGS = """[...document.querySelectorAll("#findings li")].map((item) => {
 LISTINGS = """[...document.querySelectorAll(".listing")].map((listing) => [
   listing.querySelector(".download a").href,
   [...listing.querySelectorAll("th")].map((heading) => heading.textContent),
-  [...listing.querySelector("tbody").rows].map((row) => [...row.cells].map((cell) => cell.textContent)),
+  [...listing.querySelector("tbody").rows]
+    .map((row) => [...row.cells].map((cell) => cell.textContent)),
 ])"""
 # Of all columns of numbers, the one with the most different values.
 RICHEST_COLUMN = """() => {

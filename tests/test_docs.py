@@ -11,6 +11,7 @@ from project import CHECKOUT
 
 import runfit
 from runfit.planning.config import SCHEMA, load_config
+from scripts import write_results_page
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 RULES = "".join(path.read_text() for path in (CHECKOUT / "workflow/rules").glob("*.smk"))
@@ -47,6 +48,10 @@ def test_the_three_commands_give_a_report(project):
     }
 
 
+def test_the_page_of_results_follows_the_declarations():
+    assert page("docs/results.md") == write_results_page.page(), "run scripts/write_results_page.py"
+
+
 def test_the_example_config_is_valid():
     assert len(load_config(yaml.safe_load(blocks("docs/inputs.md", "yaml")[0]))["datasets"]) == 2
 
@@ -55,14 +60,13 @@ def test_the_example_config_is_valid():
     ("name", "words"),
     [
         ("docs/inputs.md", [*SCHEMA["properties"], *SCHEMA["$defs"]["dataset"]["properties"]]),
-        ("docs/results.md", re.findall(r"\w+", " ".join(re.findall(r" tables\(([^)]*)", RULES)))),
         ("docs/python.md", runfit.__all__[1:]),
         ("docs/architecture.md", re.findall(r"^rule (\w+)", RULES, re.MULTILINE)),
     ],
 )
 def test_nothing_is_left_out(name, words):
     assert len(words) > 10
-    assert set(words) - {"names"} - set(re.findall(r"\w+", page(name))) == set()
+    assert set(words) - set(re.findall(r"\w+", page(name))) == set()
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)

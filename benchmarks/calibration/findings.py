@@ -1,39 +1,20 @@
 """How often a whole report claims a difference, on simulated runs that have none."""
 
 import numpy as np
-import polars as pl
 
-from benchmarks.calibration.populations import busy_players, draw_categories, summarise, tallies_of
-from runfit.analyses.causes import section as causes
-from runfit.analyses.causes.shares import estimate_causes
-from runfit.analyses.course import findings as difficulty
-from runfit.analyses.course.difficulty import trace_difficulty
-from runfit.analyses.groups import section as groups
-from runfit.analyses.groups.pooled import fit_pooled
-from runfit.analyses.obstacles import section as obstacles
-from runfit.analyses.obstacles.process import fit_obstacles
-from runfit.analyses.suspects import section as outliers
-from runfit.analyses.suspects.outliers import fit_tail
-from runfit.analyses.trends import findings as trends
-from runfit.analyses.trends.over_time import find_trends
+from benchmarks.calibration.populations import busy_players, draw_categories, summarise
+from benchmarks.calibration.reports import claims, results_of, tally_of
 from runfit.arrays import stream
-from runfit.labels import ALL, WON
-from runfit.results import Results
+from runfit.labels import WON
 
-REPLICATES = 50
+REPLICATES = 100
 
 RUNS, DAYS, WIN_RATE = 800, 60, 0.1
 DEVICES = np.array([0.55, 0.25, 0.15, 0.05])
 SHARES = np.array([0.45, 0.25, 0.15, 0.08, 0.05, 0.02])
-# Each kind of claim: the section that makes it, and the words that it is made in.
-CLAIMS = {
-    "scores differ": (groups, ("Scores differ by",)),
-    "causes or win rates differ": (causes, ("differs by",)),
-    "risk spikes": (difficulty, ("Risk spikes",)),
-    "risk changes along the run": (obstacles, ("The game seems to get",)),
-    "runs shifted": (trends, ("Around ",)),
-    "a score is suspect": (outliers, ("looks suspect", "stand far apart")),
-}
+# The folders whose findings can be claims, and the topics of those claims.
+FOLDERS = ("effects", "causes", "course", "suspects", "trends", "practice")
+TOPICS = ("groups", "causes", "wins", "spikes", "outliers", "trend", "practice")
 # Players, and the variance of their risk: 0.5 gives a Lomax tail with no finite variance.
 CASES = {
     "independent runs, light tail": (None, 0),
@@ -64,35 +45,21 @@ def simulate(rng, players, skill_variance):
     }
 
 
-def claims(columns, seed):
-    """Whether the findings of the runs' report make each kind of claim."""
-    tallies = tallies_of(**columns)
-    fits = [fit_pooled(tallies, grouping=name, seed=seed) for name in [ALL, *tallies.groupings]]
-    tables = {name: pl.concat(fit[name] for fit in fits) for name in fits[0]}
-    for analysis in (estimate_causes, fit_obstacles, fit_tail):
-        tables |= analysis(tallies, seed=seed)
-    tables |= trace_difficulty(tallies) | find_trends(tallies)
-    results = Results(
-        tables, groupings=tallies.groupings, cause=tallies.cause, has_players=tallies.has_players
-    )
-    found = {}
-    for kind, (topic, phrases) in CLAIMS.items():
-        if hasattr(topic, "findings"):
-            found[kind] = any(each.verdict == "claim" for each in topic.findings(results))
-            continue
-        text = " ".join(topic.section(results).findings)
-        found[kind] = any(phrase in text for phrase in phrases)
-    return found
+def claimed(columns, seed):
+    """The topics on which the runs' report makes a claim."""
+    return set(claims(results_of(tally_of(**columns, seed=seed), *FOLDERS, seed=seed))["topic"])
 
 
 def study(replicates: int, seed: int) -> list[dict]:
     rows, everything = [], []
-    targets = dict.fromkeys(["any claim", *CLAIMS], (0, 0.05))
+    targets = dict.fromkeys(["any claim", *TOPICS], (0, 0.05))
     for case, settings in CASES.items():
         rng = stream(seed, "findings", case)
         found = [
-            claims(simulate(rng, *settings), int(rng.integers(2**31))) for _ in range(replicates)
+            claimed(simulate(rng, *settings), int(rng.integers(2**31))) for _ in range(replicates)
         ]
-        rows += summarise(case, [{"any claim": any(each.values())} for each in found], targets)
-        everything += [{"any claim": any(each.values()), **each} for each in found]
+        rows += summarise(case, [{"any claim": bool(each)} for each in found], targets)
+        everything += [
+            {"any claim": bool(each)} | {topic: topic in each for topic in TOPICS} for each in found
+        ]
     return rows + summarise("all cases", everything, targets)

@@ -1,8 +1,10 @@
 """Two nights of a split test, on the second of which an effect shows and another data set fails."""
 
+import sys
+
 import polars as pl
 from browser import opened
-from project import lengths, streaks
+from project import CHECKOUT, lengths, streaks
 
 
 def night(returning):
@@ -28,6 +30,10 @@ def test_the_page_of_changes_and_the_notice_of_a_failed_run(project):
     (doubt,) = changes.filter(change="removed", verdict="unclear").filter(
         pl.col("item").str.contains("“b”")
     )["item"]
+    alert = (CHECKOUT / "docs/guide.md").read_text().partition("```python")[2].partition("```")[0]
+    assert project.run(sys.executable, "-c", alert) == f"split: {claim}\n"
+    assert project.run(sys.executable, "-c", alert) == ""
+
     with opened(latest / "changes.html") as page:
         assert page.locator("h2").all_text_contents() == ["Gate test", "Daily streaks"]
         assert page.locator("h3").all_text_contents()[:2] == [
