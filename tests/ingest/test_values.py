@@ -56,6 +56,7 @@ def test_a_decimal_mark_seen_early_holds_for_later_blocks():
         "2011-02-17 21:00:00 UTC",
         "20110217T210000Z",
         "20110217210000",
+        "20110217_2100",
         "2011/2/17 21:00",
         "Thu Feb 17 21:00:00 +0000 2011",
         "Thu Feb 17 22:00:00 +0100 2011",
@@ -77,9 +78,28 @@ def test_times_alone_and_among_other_forms(cell):
     assert ingest(column("at", mixed), time="at").rows["time"] == [expected] * 3
 
 
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "February 17, 2011",
+        "Feb 17 2011",
+        "17-Feb-11",
+        "17th February 2011",
+        "17-02-2011",
+        "2011.2.17",
+        "20110217",
+    ],
+)
+def test_dates_without_a_clock(cell):
+    expected = datetime(2011, 2, 17, tzinfo=UTC)
+    assert ingest(column("at", [cell, "2011-02-17"]), time="at").rows["time"] == [expected] * 2
+
+
 def test_a_blank_time_is_kept_and_a_wrong_one_rejected():
-    result = ingest(column("at", ["", " ", "2011-02-30", "soon", "12", "0001-01-01"]), time="at")
-    assert (result.rows["time"], list(result.rejected)) == ([None, None], [4, 5, 6, 7])
+    result = ingest(
+        column("at", ["", " ", "2011-02-30", "soon", "12", "0001-01-01", "May"]), time="at"
+    )
+    assert (result.rows["time"], list(result.rejected)) == ([None, None], [4, 5, 6, 7, 8])
 
 
 def test_an_ambiguous_date_names_the_setting():

@@ -15,9 +15,9 @@ TIME = pl.Datetime("us", "UTC")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d:\d\d(\.\d{3}|\.\d{6})?(Z|[-+]\d\d:?\d\d)?)?")
 _TWITTER = re.compile(r"[A-Z][a-z]{2} [A-Z][a-z]{2} \d\d \d\d:\d\d:\d\d \+0000 \d{4}")
 _CLOCK = (
-    r"^(?<before>.{6,30}?)(?:(?:t|_|,? |,? at )(?<hour>\d\d?)[:.]?(?<minute>\d\d)"
-    r"(?:[:.]?(?<second>\d\d(?:[.,]\d+)?))? ?(?<half>[ap]m)?)?? ?(?:z|utc|gmt)?"
-    r"(?:(?<sign>[-+])(?<hours>[01]\d):?(?<minutes>[0-5]\d)?)?(?<after> \d{4})?$"
+    r"^(?<before>.{6,30}?)(?:(?:t|_|,? |,? at )(?<hour>\d\d?)[:.](?<minute>\d\d)"
+    r"(?:[:.](?<second>\d\d(?:[.,]\d+)?))? ?(?<half>[ap]m)? ?(?:z|utc|gmt)?"
+    r"(?:(?<sign>[-+])(?<hours>\d\d):?(?<minutes>\d\d)?)?(?<after> \d{4})?)?$"
 )
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)[-/.] ?\d{2,4}")
 _EPOCH = datetime(1970, 1, 1)
@@ -108,6 +108,8 @@ class TimeReader:
     def _any_form(self, text: pl.Series, lines: pl.Series) -> pl.Series:
         """Dates repeat, so a library reads each once, and the clock is added to it."""
         text = text.str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars(" '")
+        text = text.str.replace(r"^([\d-]{8,10})[t_ ](\d\d)(\d\d)(\d\d)?", "$1 $2:$3:$4")
+        text = text.str.replace(r":(\D|$)", "$1")
         numbers = text.str.replace(",", ".").cast(pl.Float64, strict=False)
         parts = text.set(numbers.is_not_null(), None).str.extract_groups(_CLOCK).struct.unnest()
         dates = Distinct(parts["before"] + parts["after"].fill_null(""))

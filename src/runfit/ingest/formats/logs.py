@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import reduce
 
 import polars as pl
 
 from runfit.errors import InputError
 from runfit.ingest.block import Block, filled_lines, sample_of
-from runfit.ingest.names import locate, matches
+from runfit.ingest.names import locate, name_key
 from runfit.ingest.settings import ParseSettings
 from runfit.ingest.source import Text
 
@@ -30,8 +31,9 @@ def read_key_values(
         found = list(dict.fromkeys(found + keys))
         block = Block(lines, {}, found, keyed=True)
         for name in wanted or found:
-            key = next((found[place] for place in matches(name, found)), name)
-            rest = pairs.str.splitn(f"{_BOUNDARY}{key}=", 2).struct[1]
+            keys = [key for key in found if name_key(key) == name_key(name)] or [name]
+            rests = (pairs.str.splitn(f"{_BOUNDARY}{key}=", 2).struct[1] for key in keys)
+            rest = reduce(pl.Series.fill_null, rests)
             if rest.count():
                 block.fields[name] = rest.str.splitn(_BOUNDARY, 2).struct[0]
         # Every field needs its key, or some value has been cut at a bare separator.
