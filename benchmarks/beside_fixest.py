@@ -68,7 +68,7 @@ def _gpboost(runs: pl.DataFrame) -> tuple[float, float]:
 def _risk_within_players(tallies) -> float:
     """The one fit that coxph is timed on, from the tallies on, with its errors by player."""
     runs = runs_of(tallies, tallies.baseline)
-    risks = Model(runs.groupings, {}).risk(runs.ranked(), np.inf)
+    risks = Model(runs.groupings, {}).risk(runs, np.inf)
     return risks["build"].estimates.estimate[1]
 
 
@@ -99,7 +99,8 @@ def _rows(n: int, scratch: Path, *, every_peer: bool) -> Iterator[Row]:
     ours, risk = timed(lambda: _risk_within_players(tallies), repeats=3)
     seconds, theirs = _in_r("survival", runs, scratch)
     agree("the log risk ratio within players", risk, theirs, 1e-3)
-    note = f"all ten fits of scores and risks {timed(lambda: runfit.estimate_effects(tallies))[0]:.3g} s"
+    every_fit, _ = timed(lambda: runfit.estimate_effects(tallies))
+    note = f"all ten fits of scores and risks {every_fit:.3g} s"
     yield Row(f"Risk ratios within players, {work}; coxph", ours, seconds, "≥ 10×", note)
 
 

@@ -8,7 +8,7 @@ from support import claims, results_of, tally_of, unsupported_numbers
 
 import runfit
 from benchmarks.calibration import effects as study
-from benchmarks.calibration import scenarios
+from benchmarks.calibration import levels, scenarios
 from benchmarks.calibration.populations import misses
 from benchmarks.calibration.reports import tally_attempts
 from runfit.analyses.effects import runs
@@ -82,7 +82,7 @@ def test_quits_are_not_taken_for_deaths(rng):
     results = report(tally_of(**study.unequal_quits(rng, 1)), **OLD)
     assert row(results)["outcome"] == "risk" and claims(results).is_empty()
     assert row(results, outcome="score", basis="adjusted")["upper"] < 0.85
-    assert sentence(results, "more of its runs were quit")["verdict"] == "unclear"
+    assert sentence(results, "more of its runs stopped without a death")["verdict"] == "unclear"
 
 
 @pytest.mark.parametrize("patch", [1, 0.8])
@@ -171,6 +171,15 @@ def test_attempts_allow_for_the_level(rng):
     results = report(tally_attempts(**study.later_levels(rng, 0)), **OLD)
     assert covers(row(results), 0) and row(results, basis="recorded")["upper"] < -0.05
     assert "the level explains the gap" in sentence(results, "allowing for the level")["text"]
+
+
+def test_a_build_met_on_the_way_through_levels_is_not_judged_within_players(rng):
+    game = levels.play(rng, scenarios.LEVEL_DIFFICULTY, 2000, days=10)
+    time = game.pop("time")
+    results = report(tally_attempts(**game, build=time > np.sort(time)[len(time) // 2]))
+    effects = results.tables["effects"]
+    assert effects["status"].to_list() == ["ok", "ok", "undetermined"]
+    assert effects["headline"].to_list() == [False, True, False]
 
 
 def test_two_rows_of_counts_are_a_test_of_two_shares():

@@ -159,7 +159,7 @@ def test_cox_agrees_with_r(within, estimate, error, robust):
     fit = fit_cox(risk_sets(simulated(), within), DESIGN, np.inf if within else 0)
     assert fit.coefficients.estimate[:3] == approx(estimate, abs=1e-6)
     assert fit.coefficients.by_model[0] ** 0.5 == approx(error, abs=1e-6)
-    assert np.linalg.norm(fit.influence, axis=0)[:3] == approx(robust, abs=1e-6)
+    assert fit.uncorrected[:3] ** 0.5 == approx(robust, abs=1e-6)
     inflation = fit.coefficients.by_player[:3] ** 0.5 / robust
     assert ((inflation > 1.005) & (inflation < 1.2)).all()
 

@@ -80,7 +80,7 @@ class _Likelihood:
 class CoxFit:
     coefficients: Estimates
     excess: list[Sums]  # expected deaths in place of runs, and the deaths beyond them as totals
-    influence: Floats  # each player's, on each coefficient, without any correction
+    uncorrected: Floats  # the variances by player as Lin and Wei give them
 
 
 def fit_cox(blocks: Sequence[Callable[[], RiskSets]], design: Design, ratio: float) -> CoxFit:
@@ -113,15 +113,15 @@ def fit_cox(blocks: Sequence[Callable[[], RiskSets]], design: Design, ratio: flo
         inverse = whitening @ whitening.T
         step = inverse @ gradient
         estimate += step / max(np.abs(step).max() / 2, 1)
-        settled = np.abs(step) < 0.03
-        if (settled | (inverse.diagonal() > _BOUNDLESS)).all():
+        settled = np.abs(step) < 0.03  # a step leaves an error of at most about half its square
+        if (settled | ~estimable | (inverse.diagonal() > _BOUNDLESS)).all():
             break
     known = estimable & settled & (inverse.diagonal() < _BOUNDLESS)
     variance, freedom = _covariance(parts, design, inverse, products, ratio)
     return CoxFit(
         Estimates(np.where(known, estimate, np.nan), variance, inverse.diagonal(), freedom),
         [excess for excess, _ in parts],
-        np.concatenate([scores for _, scores in parts]) @ inverse,
+        np.sum([((scores @ inverse) ** 2).sum(axis=0) for _, scores in parts], axis=0),
     )
 
 

@@ -89,7 +89,7 @@ class LinearFit:
         value, weight, score = map(np.concatenate, zip(*parts, strict=True))
 
         def total(terms: Floats) -> Floats:
-            return np.bincount(value, terms, values)
+            return np.bincount(value, terms, values).astype(float)
 
         own = np.where(total(weight) > 1e-8, total(weight), np.nan)
         information = own - (explained**2).sum(axis=1)
@@ -99,9 +99,8 @@ class LinearFit:
         spread = total((score - leverage * total(score)[value]) ** 2 / (1 - leverage)) / own
         squares = total(leverage**2)
         freedom = np.maximum(1 / np.where(squares > 0, squares, np.nan) - 1, 1)
-        return Estimates(
-            *np.broadcast_arrays(total(score), spread, self.scatter) / information, freedom
-        )
+        unit = 1 / information
+        return Estimates(total(score) * unit, spread * unit, self.scatter * unit, freedom)
 
 
 def fit_linear(
@@ -210,4 +209,4 @@ def _absorb(
     effects = dict(zip(absorbed, parts, strict=True))
     tables = {**design.tables, **{name: -part[:, :-1] for name, part in effects.items()}}
     offset = Design({name: part[:, -1:] for name, part in effects.items()}, np.zeros(1))
-    return Design(tables, design.constant), offset, np.count_nonzero(overall.diagonal())
+    return Design(tables, design.constant), offset, int(np.count_nonzero(overall.diagonal()))

@@ -50,7 +50,7 @@ EFFECTS = Table(
     "from the recorded figure, or what the grouping overlaps with. `n`, `events` (deaths, wins or "
     "successes), `recorded` (the typical score, or the share of events) and `group_players` "
     "describe the group, and the `versus_` columns the other side. `status` is `ok`, `overlap`, "
-    "`one player`, `too few runs` or `nothing to compare`.",
+    "`one player`, `too few runs`, `undetermined` or `nothing to compare`.",
     columns(outcome=Outcome, basis=Basis, **GROUP, versus=str, **INTERVAL)
     | columns(p_value=float, p_adjusted=float, players=int, headline=bool, status=Status)
     | columns(players_in_both=int, detectable=float, allows_for=str, explained_by=str)

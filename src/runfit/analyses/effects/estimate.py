@@ -10,7 +10,12 @@ from scipy import sparse
 from scipy.special import stdtrit
 
 from runfit.analyses.effects import AVERAGE, EFFECTS, LEVEL, PLAYERS, Basis, Outcome
-from runfit.analyses.effects.models import Comparison, Model, allow_for_time
+from runfit.analyses.effects.models import (
+    Comparison,
+    Model,
+    allow_for_time,
+    retries_bias_own_comparisons,
+)
 from runfit.analyses.effects.runs import Grouping, Runs, runs_of
 from runfit.arrays import Z_95, Bools, Floats
 from runfit.inference.design import indicators
@@ -27,6 +32,8 @@ from runfit.verdicts import CLAIM_LEVEL, Status
 _POWER = 0.8
 _FREEDOM = 3  # with fewer degrees of it, one or two players decide a comparison
 _OVERLAP = 10  # the usual limit on a variance inflation factor
+
+_Bases = dict[Basis, dict[str, Comparison]]  # and then by grouping
 
 
 @dataclass(frozen=True)
@@ -81,36 +88,40 @@ def estimate_effects(
     if not runs.blocks:
         return {"effects": EFFECTS.from_rows([])}
     runs, model = allow_for_time(runs)
-    summed = [runs.sums(block, runs.outcomes, model.curves) for block in runs.blocks]
-    sums = {outcome: [each[outcome] for each in summed] for outcome in runs.outcomes}
-    sides = [_Sides.of(each, sums[runs.outcomes[0]]) for each in runs.groupings]
+    # Risks come first, so that their sums and the other outcomes' are never held together.
+    found = {Outcome.RISK: _compare_risks(runs, model)} if Outcome.RISK in runs.outcomes else {}
+    summed = [runs.sums(block, runs.outcomes, model.factors) for block in runs.blocks]
+    sides = [
+        _Sides.of(each, [sums[runs.outcomes[0]] for sums in summed]) for each in runs.groupings
+    ]
     crossed = runs.has_players and any(each.in_both.any() for each in sides)
+    crossed = crossed and not retries_bias_own_comparisons(runs, model)
     parts = []
-    for outcome, blocks in sums.items():
-        # Players are taken to differ in their risks as they do in their scores.
-        ratio = model.ratio(runs, sums[Outcome.SCORE if outcome == Outcome.RISK else outcome][0])
-        found = _compare(runs, model, outcome, blocks, ratio, crossed=crossed)
-        parts += [row for each in sides for row in _rows(runs, model, outcome, blocks, each, found)]
+    for outcome in runs.outcomes:
+        blocks = [sums[outcome] for sums in summed]
+        bases = found.get(outcome) or _compare_means(runs, model, blocks, crossed=crossed)
+        parts += [row for each in sides for row in _rows(runs, model, outcome, blocks, each, bases)]
     rows = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     return {"effects": _table(rows)}
 
 
-def _compare(
-    runs: Runs, model: Model, outcome: Outcome, blocks: list[Sums], ratio: float, *, crossed: bool
-) -> dict[Basis, dict[str, Comparison]]:
-    alone = {each.name: Model([each], {}) for each in runs.groupings}
-    if outcome == Outcome.RISK:
-        runs = runs.ranked()
-        recorded = {name: each.risk(runs, 0, ratio)[name] for name, each in alone.items()}
-        same = model in alone.values() and not model.large
-        adjusted = recorded if same else model.risk(runs, ratio)
-        within = model.risk(runs, np.inf) if crossed else {}
-    else:
-        recorded = {name: each.linear(blocks, 0, ratio)[name] for name, each in alone.items()}
-        adjusted = model.linear(blocks, ratio)
-        within = model.linear(blocks, np.inf) if crossed else {}
-    if outcome == Outcome.MADE and not runs.has_players:
+def _compare_means(runs: Runs, model: Model, blocks: list[Sums], *, crossed: bool) -> _Bases:
+    ratio = model.ratio(runs, blocks[0])
+    recorded = {g.name: Model([g], {}).linear(blocks, 0, ratio)[g.name] for g in runs.groupings}
+    adjusted = model.linear(blocks, ratio)
+    if Outcome.MADE in runs.outcomes and not runs.has_players:
         recorded, adjusted = map(_as_independent, (recorded, adjusted))
+    within = model.linear(blocks, np.inf) if crossed else {}
+    return dict(zip(Basis, (recorded, adjusted, within), strict=True))
+
+
+def _compare_risks(runs: Runs, model: Model) -> _Bases:
+    # Players are taken to differ in their risks as they do in their scores.
+    ratio = model.ratio(runs, runs.sums(runs.blocks[0], [Outcome.SCORE], model.factors)["score"])
+    recorded = {g.name: Model([g], {}).risk(runs, 0, ratio)[g.name] for g in runs.groupings}
+    alone = len(model.factors) == 1 and not model.large
+    adjusted = recorded if alone else model.risk(runs, ratio)
+    within = model.risk(runs, np.inf) if runs.has_players else {}
     return dict(zip(Basis, (recorded, adjusted, within), strict=True))
 
 
@@ -128,7 +139,7 @@ def _rows(
     outcome: Outcome,
     blocks: list[Sums],
     sides: _Sides,
-    found: Mapping[Basis, Mapping[str, Comparison]],
+    found: _Bases,
 ) -> Iterator[dict[str, np.ndarray]]:
     """A grouping's rows for each basis, with ratios still on the log scale."""
     grouping, n, totals = sides.grouping, sides.n, sides.total([b.by_cell[1] for b in blocks])
@@ -151,17 +162,14 @@ def _rows(
     if grouping.baseline is not None:
         everyone = sides.players.sum(axis=0) - sides.in_both
 
-    plain, within = (
-        found[Basis.RECORDED][grouping.name],
-        found[Basis.SAME_PLAYER].get(grouping.name),
-    )
-    by_player = sides.enough_in_both
-    if within:
-        by_player &= np.isfinite(within.estimates.p_value) & (within.estimates.freedom >= _FREEDOM)
+    unknown = Comparison(Estimates(*np.full((4, len(numbers)), np.nan)), {})
+    plain = found[Basis.RECORDED][grouping.name]
+    within = found[Basis.SAME_PLAYER].get(grouping.name, unknown).estimates
+    by_player = sides.enough_in_both & np.isfinite(within.p_value) & (within.freedom >= _FREEDOM)
     leads = runs.by_risk == (outcome == Outcome.RISK) or not outcome.is_ratio
     for basis in list(Basis) if runs.has_players else [Basis.RECORDED, Basis.ADJUSTED]:
         same = basis == Basis.SAME_PLAYER
-        comparison = found[basis].get(grouping.name, plain)
+        comparison = found[basis].get(grouping.name, unknown)
         status = _status(runs, sides, comparison, plain, same=same)
         explained = _explanation(sides, comparison, plain)
         if (status == Status.OVERLAP).any():
@@ -198,7 +206,7 @@ def _status(
         (runs.has_players & (sides.players.min(axis=0) == 1), Status.ONE_PLAYER),
         (same & (sides.in_both == 1), Status.ONE_PLAYER),
         (np.isnan(recorded.p_value), Status.TOO_FEW_RUNS),
-        (np.isnan(estimates.p_value) & same, Status.TOO_FEW_RUNS),
+        (np.isnan(estimates.p_value) & same, Status.UNDETERMINED),
         (np.isnan(estimates.p_value) | (inflated & (not same)), Status.OVERLAP),
     ]
     return np.select([when for when, _ in reasons], [why for _, why in reasons], Status.OK)

@@ -55,10 +55,8 @@ class _Question:
             yield from map(self._finding, others[:2])
         elif others and not claims:
             alike = all(self._verdict(row) == Verdict.NONE for row in others)
-            text = (
-                f"No {self.results.label(self.grouping)} differs from the average in "
-                f"{self._quantity} by {'enough to matter' if alike else 'more than chance explains'}."
-            )
+            size, label = "enough to matter" if alike else "more than chance", self._label
+            text = f"No {label} differs from the average in {self._quantity} by {size}."
             yield self._summary(Verdict.NONE if alike else Verdict.UNCLEAR, text, "all")
         for status, reason in _WITHHELD.items():
             withheld = [row for row in rows if row["status"] == status]
@@ -83,7 +81,10 @@ class _Question:
         group, other, what = self._names([row]), self._other, self._quantity
         figures = [row[name] for name in ("estimate", "lower", "upper")]
         form, unit = form_of(self.outcome), "times" if self.outcome.is_ratio else "points"
-        effect, basis = form.ranged(*figures, unit), self._basis(row)
+        effect, basis = (
+            form.ranged(row["estimate"], row["lower"], row["upper"], unit),
+            self._basis(row),
+        )
         tested = f"{basis} ({p_value(row['p_adjusted'])})"
         if verdict == Verdict.CLAIM:
             way = "higher" if higher else "lower"
@@ -97,7 +98,8 @@ class _Question:
             if CALENDAR in (row["allows_for"] or ""):
                 text += " Anything else that changed suddenly at the same time would look the same."
         elif verdict == Verdict.NONE and row["p_adjusted"] <= CLAIM_LEVEL:
-            text = f"{group} differs from {other} in {what} by too little to matter: {effect}, {basis}."
+            text = f"{group} differs from {other} too little to matter in {what}: "
+            text += f"{effect}, {basis}."
         elif verdict == Verdict.NONE:
             text = f"{group} makes no difference to the {what}, against {other}: {effect}, {basis}."
         elif row["p_value"] < 0.05:
@@ -134,7 +136,7 @@ class _Question:
         return f"{basis}, allowing for {allowed}" if allowed else basis
 
     def _shares(self, row: Row) -> str:
-        counts = f"{row['versus_events']:,} of {row['versus_n']:,}, and {row['events']:,} of {row['n']:,}"
+        counts = "{versus_events:,} of {versus_n:,}, and {events:,} of {n:,}".format(**row)
         return (
             f" As recorded, {self._other} has {PERCENT(row['versus_recorded'])} against "
             f"{PERCENT(row['recorded'])} for {quoted(row['group'])} ({counts})."
@@ -158,7 +160,7 @@ class _Question:
             if not agrees and (row["scores"] < 1) == (row["recorded"] < row["versus_recorded"]):
                 return (
                     f" Its recorded scores are {PLAIN(row['scores'])} times as high, but "
-                    f"{'more' if row['scores'] < 1 else 'fewer'} of its runs were quit or cut short."
+                    f"{'more' if row['scores'] < 1 else 'fewer'} of its runs stopped without a death."
                 )
         return ""
 
@@ -175,10 +177,14 @@ class _Question:
     def _names(self, rows: list[Row]) -> str:
         names = [quoted(row["group"]) for row in rows[:_MOST_NAMED]]
         names += ["others"] * (len(rows) > _MOST_NAMED)
-        return f"{self.results.label(self.grouping)} {listed(names)}"
+        return f"{self._label} {listed(names)}"
 
     def _term(self, name: str) -> str:
         return _TERMS.get(name) or self.results.label(name)
+
+    @property
+    def _label(self) -> str:
+        return self.results.label(self.grouping)
 
     @property
     def _other(self) -> str:

@@ -1,4 +1,4 @@
-"""The headline rows of `effects`, and the words for them that findings, tables and figures share."""
+"""The headline rows of `effects`, and the words for them that the report uses."""
 
 import polars as pl
 

@@ -9,14 +9,15 @@ import polars as pl
 from numpy.polynomial.legendre import legvander
 
 from runfit.analyses.effects import CALENDAR, LEVEL, PRACTICE, Outcome
-from runfit.analyses.effects.runs import Grouping, Runs
-from runfit.arrays import Floats
+from runfit.analyses.effects.runs import Grouping, Runs, cells_of
+from runfit.arrays import Floats, Ints
 from runfit.inference.cox import RiskSets, fit_cox
 from runfit.inference.design import Design
 from runfit.inference.linear import LinearFit, Sums, fit_linear, variance_ratio
 from runfit.inference.sandwich import Estimates
 from runfit.verdicts import CLAIM_LEVEL
 
+_HIGHEST_DEGREE = {PRACTICE: 3, CALENDAR: 6}
 _TIME_QUANTILES = np.linspace(0.005, 0.995, 64)
 
 
@@ -44,6 +45,10 @@ class Model:
         return Design.of({**terms, **self.curves})
 
     @property
+    def factors(self) -> list[str]:
+        return [*self.design.tables, *self.absorbed()]
+
+    @property
     def large(self) -> list[Grouping]:
         return [each for each in self.groupings if each.baseline is None]
 
@@ -65,11 +70,9 @@ class Model:
         return found
 
     def risk(self, runs: Runs, ratio: float, ignored_ratio: float = 0.0) -> dict[str, Comparison]:
-        """The runs must be `ranked`."""
-
         def blocks(*strata: str) -> list[Callable[[], RiskSets]]:
             strata = ("player",) * (ratio == np.inf) + strata
-            return [partial(_risk_sets, runs, each, self.curves, strata) for each in runs.blocks]
+            return [partial(_risk_sets, each, self.factors, strata) for each in runs.blocks]
 
         found = {}
         if len(self.large) < len(self.groupings):
@@ -78,8 +81,8 @@ class Model:
             found = self._by_grouping(fit.coefficients, slopes)
         excess = fit_cox(blocks(), self.design, ratio).excess if self.large else []
         for each in self.large:
-            fit = fit_linear(excess, self.design, ratio, self.absorbed(but=each))
-            found[each.name] = Comparison(_risk_against_the_rest(fit, each), {})
+            linear = fit_linear(excess, self.design, ratio, self.absorbed(but=each))
+            found[each.name] = Comparison(_risk_against_the_rest(linear, each), {})
         return found
 
     def _by_grouping(self, coefficients: Estimates, fitted: Design) -> dict[str, Comparison]:
@@ -104,8 +107,8 @@ def _risk_against_the_rest(excess: LinearFit, grouping: Grouping) -> Estimates:
     if excess.ratio == np.inf:  # the group's share of its own players' expected deaths
         share = 1 - deaths / sum(np.bincount(b.codes[column], b.by_cell[0], size) for b in blocks)
     elif excess.ratio:  # weights by player favour those who die early, in every group
-        expected, beyond = sum(b.by_player @ b.discount(excess.ratio) for b in blocks)
-        rate += beyond / expected
+        expected, beyond = np.sum([b.by_player @ b.discount(excess.ratio) for b in blocks], 0)
+        rate += beyond / (expected or 1)
     # Half a death is added to each side, so that neither is zero.
     own, other = deaths * (1 + found.estimate / rate * np.array([1 - share, -share])).clip(0) + 0.5
     by_model = (1 - share) / own + share / other
@@ -113,9 +116,7 @@ def _risk_against_the_rest(excess: LinearFit, grouping: Grouping) -> Estimates:
     return Estimates(np.log(own / other), by_player, by_model, found.freedom)
 
 
-def _risk_sets(
-    runs: Runs, block: pl.DataFrame, curves: Mapping[str, Floats], strata: tuple[str, ...]
-) -> RiskSets:
+def _risk_sets(block: pl.DataFrame, factors: list[str], strata: tuple[str, ...]) -> RiskSets:
     stratum = np.zeros(block.height, np.int64)
     for name in strata:
         stratum = stratum * (block[name].to_numpy().max().item() + 1) + block[name].to_numpy()
@@ -124,7 +125,7 @@ def _risk_sets(
         order = np.argsort(stratum.astype(np.min_scalar_type(stratum.max())), kind="stable")
         block, stratum = block[order], stratum[order]
     score, died = block[Outcome.SCORE].to_numpy(), block[Outcome.RISK].to_numpy()
-    return RiskSets(runs.cells(block, curves), stratum, score, died)
+    return RiskSets(cells_of(block, factors), stratum, score, died)
 
 
 def allow_for_time(runs: Runs) -> tuple[Runs, Model]:
@@ -134,9 +135,9 @@ def allow_for_time(runs: Runs) -> tuple[Runs, Model]:
     """
     plain, sample = Model(runs.groupings, {}, runs.levels), runs.blocks[0]
     # A polynomial's degree may grow as the fifth root of the sample's size.
-    degree = int(np.clip(round(sum(map(len, runs.blocks)) ** 0.2) - 2, 2, 8))
+    degree = max(round(sum(map(len, runs.blocks)) ** 0.2) - 2, 2)
     curves = {}
-    for name in (PRACTICE, CALENDAR):
+    for name, highest in _HIGHEST_DEGREE.items():
         if name not in sample or sample[name].drop_nulls().n_unique() < 2:
             continue
         known = sample[name].drop_nulls().to_numpy()
@@ -146,25 +147,39 @@ def allow_for_time(runs: Runs) -> tuple[Runs, Model]:
             continue
         place = np.log(ends) if name == PRACTICE else ends
         place = 2 * (place - place[0]) / np.ptp(place) - 1
-        curve = legvander(place, np.clip(len(ends) // 3, 1, degree))
-        curve[:, 0] = 0  # this column is for the runs without a time, which get the last step
-        curve = np.vstack([curve, np.eye(curve.shape[1])[0]])
-        if CALENDAR in sample or _shows_practice(runs, plain, stepped, curve[:, [1]]):
+        curve = legvander(place, np.clip(len(ends) // 3, 1, min(degree, highest)))[:, 1:]
+        if any(block[name].has_nulls() for block in runs.blocks):
+            curve = np.pad(curve, (0, 1))
+            curve[-1, -1] = 1  # runs without a time get a step and a column of their own
+        if CALENDAR in sample or _shows_practice(runs, plain, stepped, curve[:, :1]):
             curves[name] = curve
             runs = replace(runs, blocks=[_in_steps(block, name, ends) for block in runs.blocks])
     return runs, replace(plain, curves=curves)
 
 
-def _in_steps(block: pl.DataFrame, name: str, ends: Floats) -> pl.DataFrame:
-    values = block[name].to_numpy()
-    steps = np.where(np.isnan(values), len(ends), np.searchsorted(ends[:-1], values))
-    return block.with_columns(pl.Series(name, steps.astype(np.uint8)))
+def _in_steps(block: pl.DataFrame, name: str, ends: Ints) -> pl.DataFrame:
+    steps = pl.Series(name, np.searchsorted(ends, np.arange(ends[0], ends[-1] + 1)), pl.UInt8)
+    place = block[name].clip(ends[0], ends[-1]) - ends[0]
+    return block.with_columns(steps.gather(place).fill_null(len(ends)))
 
 
-def _moves_with_groups(runs: Runs, model: Model, sample: pl.DataFrame, name: str) -> bool:
+def retries_bias_own_comparisons(runs: Runs, model: Model) -> bool:
+    """Where players meet the groups in turn on their way through levels, with no calendar to tell.
+
+    A record then ends by its own results, which biases fixed effects (Nickell, 1981).
+    """
+    if not runs.levels or CALENDAR in model.curves:
+        return False
+    return _moves_with_groups(runs, Model(runs.groupings, {}), runs.blocks[0], LEVEL, np.inf)
+
+
+def _moves_with_groups(
+    runs: Runs, model: Model, sample: pl.DataFrame, name: str, ratio: float | None = None
+) -> bool:
     """Whether some group's runs come earlier or later than chance explains."""
-    sums = runs.sums(sample, [name])[name]
-    found = [each.estimates for each in model.linear([sums], model.ratio(runs, sums)).values()]
+    sums = runs.sums(sample, [name], model.factors)[name]
+    compared = model.linear([sums], ratio or model.ratio(runs, sums))
+    found = [each.estimates for each in compared.values()]
     level = CLAIM_LEVEL / sum(len(each.estimate) - 1 for each in found)
     return any(
         ((each.p_value <= level) | (np.isnan(each.by_model) & (abs(each.estimate) > 0.5))).any()
@@ -174,7 +189,7 @@ def _moves_with_groups(runs: Runs, model: Model, sample: pl.DataFrame, name: str
 
 def _shows_practice(runs: Runs, model: Model, sample: pl.DataFrame, slope: Floats) -> bool:
     """Without times, a file's order need not be that of play, so its scores must bear that out."""
-    sums = runs.sums(sample, [Outcome.SCORE], [PRACTICE])[Outcome.SCORE]
+    sums = runs.sums(sample, [Outcome.SCORE], [*model.factors, PRACTICE])[Outcome.SCORE]
     design = replace(model, curves={PRACTICE: slope}).design
     fit = fit_linear([sums], design, np.inf if runs.has_players else 0, model.absorbed())
     return bool(fit.coefficients().p_value[-2] <= 0.05)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -42,7 +42,8 @@ class Grouping:
 @dataclass(frozen=True)
 class Runs:
     # player (from 0 in each block), each grouping's column and each outcome's (for `risk`, whether
-    # the run ended in death); for attempts, `tries`; LEVEL, PRACTICE and CALENDAR where known
+    # the run ended in death); for attempts, `tries`; LEVEL, PRACTICE and CALENDAR where known.
+    # With `risk`, the runs are in order of falling score, and deaths are last among ties.
     blocks: list[pl.DataFrame]
     groupings: list[Grouping]
     outcomes: list[Outcome]
@@ -51,19 +52,10 @@ class Runs:
     levels: int
     half_step: float = 0.0  # added to a score before its log is taken
 
-    def ranked(self) -> "Runs":
-        """In order of falling score, with deaths last among ties."""
-        order, falling = [Outcome.SCORE, Outcome.RISK], [True, False]
-        return replace(self, blocks=[each.sort(order, descending=falling) for each in self.blocks])
-
-    def cells(self, block: pl.DataFrame, more: Iterable[str] = ()) -> Cells:
-        factors = [*(each.column for each in self.groupings), *[LEVEL] * bool(self.levels), *more]
-        return Cells.of(block["player"].to_numpy(), {n: block[n].to_numpy() for n in factors})
-
     def sums(
-        self, block: pl.DataFrame, outcomes: Iterable[str], more: Iterable[str] = ()
+        self, block: pl.DataFrame, outcomes: Iterable[str], factors: Iterable[str]
     ) -> dict[str, Sums]:
-        cells = self.cells(block, more)
+        cells = cells_of(block, factors)
         tries = block["tries"].to_numpy().astype(float) if "tries" in block else None
         runs, sums = cells.total(tries), {}
         for outcome in outcomes:
@@ -74,6 +66,10 @@ class Runs:
             squares = totals.sum() if outcome == Outcome.MADE else totals @ values
             sums[outcome] = Sums(cells.codes, runs, cells.total(totals), squares)
         return sums
+
+
+def cells_of(block: pl.DataFrame, factors: Iterable[str]) -> Cells:
+    return Cells.of(block["player"].to_numpy(), {name: block[name].to_numpy() for name in factors})
 
 
 def runs_of(tallies: ScoreTallies | StreakTallies, baseline: Mapping[str, object]) -> Runs:
@@ -165,4 +161,7 @@ def _blocks(
     for batch in rows.collect_batches(chunk_size=4 * _BLOCK_ROWS):
         for key, piece in batch.partition_by("block", as_dict=True, include_key=False).items():
             pieces[key].append(piece)
-    return [pl.concat(pieces.pop(key), rechunk=True) for key in sorted(pieces)]
+    blocks = (pl.concat(pieces.pop(key), rechunk=True) for key in sorted(pieces))
+    if Outcome.RISK in rows.collect_schema():
+        return [each.sort(Outcome.SCORE, Outcome.RISK, descending=[True, False]) for each in blocks]
+    return list(blocks)

@@ -73,7 +73,7 @@ def _listing(results: Results, outcome: Outcome, grouping: str, rows: pl.DataFra
     what = quantity(results, outcome)
     recorded = "Recorded share of deaths" if outcome == Outcome.RISK else f"Recorded {what}"
     estimated, plain, smallest = f"Estimated {kind}", f"Recorded {kind}", "Smallest detectable"
-    columns = {
+    columns: dict[str, str | pl.Expr] = {
         "Group": "group",
         estimated: ranged(),
         plain: "plain",
