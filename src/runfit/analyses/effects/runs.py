@@ -79,8 +79,8 @@ def runs_of(tallies: ScoreTallies | StreakTallies, baseline: Mapping[str, object
         return _scores(tallies, baseline)
     rows, levels = tallies.cells, tallies.cells.collect_schema().get("level")
     groupings = _groupings(tallies, rows, tallies.groupings, baseline)
-    if (share := _MOST_CELLS / rows.select(pl.len()).collect().item()) < 1:
-        rows = rows.filter(pl.col("player").hash() / 2.0**64 < share)
+    if (cells := rows.select(pl.len()).collect().item()) > _MOST_CELLS:
+        rows = rows.filter(pl.col("player").hash() / 2.0**64 < _MOST_CELLS / cells)
     columns = [pl.col("made", "tries")]
     if isinstance(levels, pl.Enum):
         columns.append(pl.col("level").to_physical().alias(LEVEL))
