@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 from scipy.special import logit
 from statsmodels.duration.survfunc import SurvfuncRight
+from statsmodels.stats.proportion import proportion_confint
 from support import claims, unsupported_numbers
 
 import runfit
@@ -160,6 +161,27 @@ def test_the_end_of_the_log_does_not_flatter_the_funnel():
     results = report(play(np.random.default_rng(9), WALLED, 15_000, days=30))
     reached, _ = study.true_funnel(WALLED)
     assert rows(results, "reached")["estimate"].to_numpy() == pytest.approx(reached, abs=0.012)
+
+
+def test_those_who_began_too_lately_to_finish_are_not_followed():
+    # One player begins on each of 100 days, and passes a level a day for up to 10 days.
+    player, level = np.divmod(np.arange(1000), 10)
+    seen = player + level < 100
+    time = study.START + (player + level).astype("timedelta64[D]")
+    played = {"made": np.ones(1000), "player": player, "level": level, "time": time}
+    results = report({name: values[seen] for name, values in played.items()})
+    assert rows(results, "left")["players"][0] == 90
+
+
+def test_without_censoring_reach_has_the_interval_of_a_plain_share():
+    reached = rows(report(play(np.random.default_rng(10), WALLED, 200)), "reached")[5:]
+    expected = proportion_confint(reached["count"].to_numpy(), 200, method="jeffreys")
+    assert reached.select("lower", "upper").to_numpy().T == pytest.approx(np.array(expected))
+
+
+def test_a_much_weaker_crowd_changes_no_level():
+    played = play(np.random.default_rng(11), np.array([-2, 0]), 6000, days=40, crowd=2, quits=0.3)
+    assert report(played).tables["level_changes"].is_empty()
 
 
 def test_players_under_way_get_no_funnel():
