@@ -48,15 +48,18 @@ def test_snapshots_follow_the_tables_and_settings(built):
     assert stamps(project) == [last_night.name, latest.resolve().name]
 
 
-@pytest.mark.parametrize(("factor", "changed"), [(1 + 1e-12, {}), (1.001, {"ability": "changed"})])
-def test_the_last_digits_are_no_change(built, factor, changed):
+@pytest.mark.parametrize(
+    ("factor", "seed", "changed"),
+    [(1 + 1e-5, 2011, False), (1.01, 2011, True), (1 + 1e-12, 1, False), (1 + 1e-5, 1, True)],
+)
+def test_the_last_digits_are_no_change(built, factor, seed, changed):
     old, new = built.results / "history/latest/d", built.results / "d"
     before, after = (json.loads((each / "manifest.json").read_text()) for each in (old, new))
     file = "tables/ability.parquet"
     built.table("ability").with_columns(pl.col("estimate") * factor).write_parquet(new / file)
-    after["files"][file] = sha256(new / file)
-    assert changed_tables(old, before, new, after) == changed
-    assert bool(snapshots.publish(built.results, {"d": after}, {})) == bool(changed)
+    after["files"][file], after["seed"] = sha256(new / file), seed
+    assert changed_tables(old, before, new, after) == ({"ability": "changed"} if changed else {})
+    assert bool(snapshots.publish(built.results, {"d": after}, {})) == changed
 
 
 def test_a_damaged_snapshot_is_left_alone_and_succeeded(built):
@@ -68,10 +71,11 @@ def test_a_damaged_snapshot_is_left_alone_and_succeeded(built):
     assert not table.exists()
 
 
-def test_a_kill_does_not_lock_out_the_database_backend(project):
-    project.configure(streaks()).write("d/a.csv", lengths(3, 1))
+@pytest.mark.parametrize("backend", ["file", "db"])
+def test_a_kill_locks_no_one_out(built, backend):
+    project = built.configure(streaks(title="Another"))
     project.write("Snakefile", STUB + "onstart:\n    os.path.exists('spare') or os._exit(9)\n")
-    command = [RUNFIT, "rerun", "--cores", "1", "--persistence-backend", "db"]
+    command = [RUNFIT, "rerun", "--cores", "1", "--persistence-backend", backend]
     project.run(*command, ok=False)
     project.write("spare", "")
     assert "recovering" in project.run(*command)

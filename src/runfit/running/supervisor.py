@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 from runfit.errors import InputError
 from runfit.files import MANIFEST, STAMP
 from runfit.planning import digests, state
-from runfit.planning.ownership import Ownership
+from runfit.planning.ownership import Ownership, holds_dataset
 from runfit.planning.plan import Plan
 from runfit.planning.receipts import Receipts
 from runfit.planning.yaml_check import check_yaml
@@ -26,6 +26,7 @@ RUN = "".join(f"{name}={value} " for name, value in KEEP_MEMORY.items()) + (
     'POLARS_MAX_THREADS={threads} "$RUNFIT_PYTHON" -P -m runfit.steps '
     "{params.job:q} {log:q} {input:q} -- {output:q}"
 )
+_RETIRED_WORK = ("counted", "parts.parquet", "pooled", "published")  # the first release's
 
 
 def plan_build(workflow: Any, config: Mapping[str, Any]) -> Plan:
@@ -67,7 +68,7 @@ def _supervise(workflow: Any, plan: Plan, workers: Workers, build_dag: Callable[
             if not _is_current(job, receipts):
                 _check_the_way(job, ownership)
                 stale.append(job)
-        leftovers += _leftover_tables(folder, jobs, ownership)
+        leftovers += _leftovers(folder, jobs, ownership)
     digests.remember()
     if missed := [job for job in stale if not workflow.dag.needrun(job)]:
         workflow.dag.forcefiles.update(path for job in missed for path in job.output)
@@ -95,13 +96,15 @@ def _check_the_way(job: Any, ownership: Ownership) -> None:
         _refuse_to_replace(path)
 
 
-def _leftover_tables(folder: Path, jobs: list[Any], ownership: Ownership) -> list[Path]:
-    """Those of an earlier config or release, when all of this one's are in the graph."""
+def _leftovers(folder: Path, jobs: list[Any], ownership: Ownership) -> list[Path]:
+    """What an earlier config or release wrote, and this one does not."""
     outputs = {Path(path) for job in jobs for path in job.output}
-    if folder / MANIFEST not in outputs:
+    if folder / MANIFEST not in outputs:  # the graph is not the whole build
         return []
     unwanted = set(folder.glob("tables/*")) - outputs
-    return [path for path in unwanted if f"tables/{path.name}" in ownership.recorded]
+    tables = [path for path in unwanted if f"tables/{path.name}" in ownership.recorded]
+    retired = _RETIRED_WORK if holds_dataset(folder) else ()
+    return tables + [file for name in retired for file in digests.files_in(folder / "work" / name)]
 
 
 def _prepare_to_publish(workflow: Any, latest: Path) -> None:
@@ -111,7 +114,8 @@ def _prepare_to_publish(workflow: Any, latest: Path) -> None:
         _refuse_to_replace(latest)
     if workflow.persistence.locked:
         print("An earlier run was killed; recovering.", file=sys.stderr)
-        workflow.persistence.cleanup_locks()
+    workflow.persistence.cleanup_locks()
+    (workflow.persistence.path / "locks").mkdir(exist_ok=True)  # which that removes
 
 
 def _share_workers(workflow: Any, plan: Plan, workers: Workers, jobs: list[Any]) -> None:
