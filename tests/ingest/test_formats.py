@@ -246,8 +246,8 @@ def test_only_rows_of_the_right_width_are_kept(rows):
         for line, row in enumerate(rows, 2)
         if row[0] and len(row) >= 3 and not any(row[3:])  # empty cells past the end do no harm
     ]
-    for chunk in (58, 1000):  # the first size starts a block at the drawn rows
-        assert ingest(text, chunk=chunk).rows["line"] == whole
+    for chunk, bulk in ((58, True), (1000, None)):  # the first starts a block at the drawn rows
+        assert ingest(text, chunk=chunk, bulk=bulk).rows["line"] == whole
 
 
 @pytest.mark.parametrize("header", ["score,a", "score,a,", "score, a", '"score","a"'])

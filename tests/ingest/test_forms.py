@@ -92,11 +92,11 @@ def test_lines_are_physical_whatever_the_quotes_and_block_ends(notes, chunk):
 
 
 @settings(max_examples=150)
-@given(junk=st.lists(st.text('ab",\r \\', max_size=7), min_size=1, max_size=8))
-def test_a_line_of_junk_is_never_merged_with_good_rows_unnoticed(junk):
+@given(junk=st.lists(st.text('ab",\r \\', max_size=7), min_size=1, max_size=8), bulk=st.booleans())
+def test_a_line_of_junk_is_never_merged_with_good_rows_unnoticed(junk, bulk):
     # Only a quoted field may span lines, and the good rows' quotes cannot close one.
     text = "score,cause\n" + "".join(f'{line}\n{n},"x{n}"\n' for n, line in enumerate(junk))
-    rows = ingest(text, cause="cause").rows
+    rows = ingest(text, cause="cause", bulk=bulk).rows
     assert rows["cause"] == [f"x{n}" for n in range(len(junk))]
     assert rows["line"] == [3 + 2 * n for n in range(len(junk))]
 

@@ -1,6 +1,6 @@
 """What every format reads to: some rows of the wanted columns, not yet interpreted."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -50,6 +50,10 @@ def filled_lines(text: Text) -> tuple[pl.Series, pl.Series]:
     texts = pl.read_lines(b"\n" + text.content).to_series()[1:]  # or x^ would pass for zlib
     filled = texts.str.strip_chars() != ""
     return line_numbers(text.first_line, text.lines).filter(filled), texts.filter(filled)
+
+
+def side_by_side(columns: Iterable[pl.Series]) -> pl.DataFrame:
+    return pl.DataFrame({str(index): cells for index, cells in enumerate(columns)})
 
 
 def sample_of(records: Cells) -> list[Any]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from runfit.ingest import vocabulary
+from runfit.ingest.block import side_by_side
 from runfit.ingest.settings import ROLES
 from runfit.ingest.survey import Column
 from runfit.labels import ALL
@@ -196,7 +197,7 @@ class Guess:
 
 
 def _frame(columns: list[Column]) -> pl.DataFrame:
-    return pl.DataFrame({str(index): column.cells for index, column in enumerate(columns)})
+    return side_by_side(column.cells for column in columns)
 
 
 def _is_grouping(column: Column) -> bool:

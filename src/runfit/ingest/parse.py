@@ -20,7 +20,7 @@ from runfit.ingest.rows import Rows, convert
 from runfit.ingest.settings import ParseSettings
 from runfit.ingest.terminal import Progress
 
-_FEW_ROWS = 5_000
+_FEW_ROWS = 20_000
 _MOST_JOINED = 200_000
 
 
@@ -98,9 +98,7 @@ def _add(
         read[block.file] += len(block.lines) + len(block.broken) + block.unmatched
         summary.unmatched += block.unmatched
         if len(block.lines):
-            absent = block.absent.intersection(
-                block.absent if summary.absent is None else summary.absent
-            )
+            absent = block.absent if summary.absent is None else block.absent & {*summary.absent}
             summary.absent, summary.found = sorted(absent), summary.found or block.found
     counts = [
         np.bincount(lines // FILE_STRIDE, minlength=len(read)) if len(read) > 1 else [len(lines)]

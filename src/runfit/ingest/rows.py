@@ -7,16 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from runfit.ingest.block import Block
+from runfit.ingest import limits
+from runfit.ingest.block import Block, side_by_side
 from runfit.ingest.cells import Distinct, Spellings, as_text, blank_to_null, fold, tidy, truth
 from runfit.ingest.fields import Fields
-from runfit.ingest.limits import (
-    LARGEST_SCORE,
-    LONGEST_LABEL,
-    LONGEST_STREAK,
-    MOST_GROUPS,
-    check_label_count,
-)
 from runfit.labels import MISSING, WON
 
 REJECTS = pl.Schema({"line": pl.Int64, "reason": pl.String})
@@ -28,8 +22,8 @@ _MISSES = "m miss missed fail failed failure loss lose lost"
 _OUTCOMES = dict.fromkeys(_HITS.split(), True) | dict.fromkeys(_MISSES.split(), False)
 # What the results of races have in place of a time.
 _UNFINISHED = ["dnf", "did not finish", "dsq", "dq", "ret", "retired"]
-_NO_TIME = ["", "na", "nan", "nat", "none", "null", "0000-00-00", "0000-00-00 00:00:00"]
 _UNSTARTED = ["dns", "did not start"]
+_NO_TIME = ["", "na", "nan", "nat", "none", "null", "0000-00-00", "0000-00-00 00:00:00"]
 
 
 @dataclass(frozen=True)
@@ -49,9 +43,8 @@ def convert(block: Block, fields: Fields) -> Rows:
         fields.keep(fields.meet(settings.where))
     fields.recode()
     table = _Table(fields)
-    {"scores": _read_scores, "streaks": _read_streaks, "attempts": _read_attempts}[settings.kind](
-        table
-    )
+    readers = {"scores": _read_scores, "streaks": _read_streaks, "attempts": _read_attempts}
+    readers[settings.kind](table)
     rejected = pl.concat([pl.DataFrame(block.broken, REJECTS, orient="row"), *table.rejected])
     return Rows(
         pl.DataFrame({name: table.kept(cells) for name, cells in table.columns.items()}),
@@ -73,11 +66,10 @@ class _Table:
         self.rejected: list[pl.DataFrame] = []
         self.clocked = fields.none()
         self._labels: dict[str, tuple[list[str], pl.Series]] = {}
-        self._good: pl.Series | None = None
+        self._good = ~fields.none()
 
     def drop(self, bad: pl.Series) -> None:
-        good = ~bad.fill_null(False)
-        self._good = good if self._good is None else self._good & good
+        self._good &= ~bad.fill_null(False)
 
     def reject(self, bad: pl.Series, name: str, complaint: str) -> None:
         """Reject rows over a cell in the user's column `name`, unless they are out already."""
@@ -90,8 +82,7 @@ class _Table:
             .then(pl.lit(f"{name} is blank"))
             .otherwise(pl.lit(f"{name} '") + cell.str.slice(0, 40) + pl.lit(f"' {complaint}"))
         )
-        fresh = bad if self._good is None else bad & self._good
-        self.rejected.append(cells.filter(fresh).select("line", reason=reason))
+        self.rejected.append(cells.filter(bad & self._good).select("line", reason=reason))
         self.drop(bad)
 
     def check_amounts(self, role: str, numbers: pl.Series, largest: float) -> pl.Series:
@@ -107,7 +98,7 @@ class _Table:
         return numbers.abs()
 
     def read_count(self, role: str, numbers: pl.Series) -> pl.Series:
-        numbers = self.check_amounts(role, numbers, LONGEST_STREAK)
+        numbers = self.check_amounts(role, numbers, limits.LONGEST_STREAK)
         self.reject(numbers != numbers.floor(), self.roles[role], "is not a whole number")
         self.columns[role] = numbers.cast(pl.Int64, strict=False)
         return self.columns[role]
@@ -131,13 +122,13 @@ class _Table:
 
     def read_labels(self, column: str, name: str, won: pl.Series | None = None) -> None:
         # An id column shows in the first rows, before its labels can fill the memory.
-        leading = as_text(self.kept(self.fields.cells[name]).head(4 * MOST_GROUPS)).unique()
-        check_label_count(column, name, leading, self.fields.path)
+        leading = as_text(self.kept(self.fields.cells[name]).head(4 * limits.MOST_GROUPS)).unique()
+        limits.check_label_count(column, name, leading, self.fields.path)
         labels = Distinct(self.fields.cells[name])
         labels.values = [tidy(value) or MISSING for value in labels.values]
-        if max(map(len, labels.values), default=0) > LONGEST_LABEL:
-            too_long = labels.map(lambda label: len(label) > LONGEST_LABEL, pl.Boolean)
-            self.reject(too_long, name, f"is longer than {LONGEST_LABEL:,} characters")
+        if max(map(len, labels.values), default=0) > limits.LONGEST_LABEL:
+            too_long = labels.map(lambda label: len(label) > limits.LONGEST_LABEL, pl.Boolean)
+            self.reject(too_long, name, f"is longer than {limits.LONGEST_LABEL:,} characters")
         if won is not None:
             labels.codes = labels.codes.cast(pl.UInt32).set(won, len(labels.values))
             labels.values.append(WON)
@@ -156,13 +147,9 @@ class _Table:
     def ids(self) -> pl.DataFrame:
         # A score or time in the id is the same however a file writes it.
         typed = {self.roles[role]: role for role in ("score", "time") if role in self.roles}
-        parts = pl.DataFrame(
-            {
-                str(index): self.columns[typed[name]]
-                if name in typed
-                else blank_to_null(self.fields.cells[name])
-                for index, name in enumerate(self.settings.id)
-            }
+        parts = side_by_side(
+            self.columns[typed[name]] if name in typed else blank_to_null(self.fields.cells[name])
+            for name in self.settings.id
         )
         content = {name: cells for name, cells in self.columns.items() if name != "line"}
         for column, (values, codes) in self._labels.items():
@@ -173,17 +160,14 @@ class _Table:
                 "clock": self.clocked,
                 "high": parts.hash_rows(1),
                 "low": parts.hash_rows(2),
-                "content": pl.DataFrame(
-                    {str(index): cells for index, cells in enumerate(content.values())}
-                ).hash_rows(),
+                "content": side_by_side(content.values()).hash_rows(),
             }
         )
         complete = parts.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
-        kept = ids if self._good is None else ids.filter(self._good)
-        return kept.with_row_index("row").filter(self.kept(complete))
+        return ids.filter(self._good).with_row_index("row").filter(self.kept(complete))
 
     def kept(self, cells: pl.Series) -> pl.Series:
-        return cells if self._good is None else cells.filter(self._good)
+        return cells if self._good.all() else cells.filter(self._good)
 
 
 def _read_scores(table: _Table) -> None:
@@ -197,7 +181,7 @@ def _read_scores(table: _Table) -> None:
         censored = _unfinished(table, score, censored if won is None else ~won)
         # Without a time, all that is known is that the run would have taken longer than none.
         score = score.set(censored & score.is_null(), 0)
-    largest = min(settings.max_score or LARGEST_SCORE, LARGEST_SCORE)
+    largest = min(settings.max_score or limits.LARGEST_SCORE, limits.LARGEST_SCORE)
     table.columns["score"] = score = table.check_amounts("score", score, largest)
     if settings.min_score:
         table.drop(score < settings.min_score)
