@@ -217,6 +217,18 @@ def test_a_start_is_no_attempt(prefix):
     assert written()["columns"] == {"made": "status", "player": "user_id", "level": "level"}
 
 
+def test_firebase_levels():
+    def event(n):
+        values = {"level_name": n % 6 // 2} | ({"success": n % 4 // 2} if n % 2 else {})
+        pairs = [{"key": key, "value": {"int_value": str(each)}} for key, each in values.items()]
+        name = "level_end" if n % 2 else "level_start"
+        return json.dumps({"event_name": name, "version": "1.10", "event_params": pairs})
+
+    Path("events.jsonl").write_text("\n".join(map(event, range(300))))
+    rows = rows_of("events.jsonl")
+    assert (rows["made"], rows["level"]) == ([False, True] * 75, ["0", "1", "2"] * 50)
+
+
 def test_durations_are_better_when_lower_and_it_says_so():
     assert "Lower scores count as better" in run("driver,lap\na,1:23.45\nb,DNF\nc,1:19.2\n").output
     assert written()["better"] == "lower"

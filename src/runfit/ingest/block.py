@@ -57,5 +57,5 @@ def side_by_side(columns: Iterable[pl.Series]) -> pl.DataFrame:
 
 
 def sample_of(records: Cells) -> list[Any]:
-    """Records from all over a block, from which to learn its keys."""
-    return list(records[:: len(records) // 100 + 1])
+    """Records from which to learn a block's keys: the first, as events take turns, and others."""
+    return [*records[:100], *records[100 :: len(records) // 100 + 1]]

@@ -51,7 +51,7 @@ def as_series(cells: pl.Series | list[Any]) -> pl.Series:
     kinds = set(map(type, cells)) - {type(None)}
     if kinds <= {str} or kinds in ({int}, {float}):
         with suppress(UnicodeError, TypeError, OverflowError):
-            series = pl.Series(cells, dtype=kinds.pop() if kinds else pl.String)
+            series = pl.Series(cells, dtype=None if kinds else pl.String)
             return series.fill_nan(None) if series.dtype.is_float() else series
     numbers = pl.Series(
         [cell if isinstance(cell, float) else None for cell in cells], dtype=pl.Float64

@@ -89,8 +89,8 @@ class Guess:
     def measures(self) -> list[Column]:
         def is_measure(column: Column) -> bool:
             counter = len(column.numbers) > 3 and (column.numbers.diff() == 1).all()
-            is_id = "".join(column.words[-1:]) in ("id", "userid", "playerid", "uid", "seed")
-            return _is_amount(column) and not (column.is_binary or counter or is_id)
+            is_label = "".join(column.words[-1:]) in vocabulary.NOT_MEASURES
+            return _is_amount(column) and not (column.is_binary or counter or is_label)
 
         return self.free(is_measure)
 

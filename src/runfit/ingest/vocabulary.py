@@ -23,6 +23,7 @@ MAIN_NAMES = {name for role in ("score", "length", "made") for name in NAMES[rol
 NEUTRAL = "id name no nr num number index"
 IDS = (["id"], ["uuid"], ["guid"])
 NOT_RUN_TIMES = frozenset({"version", "build", "birth", "birthday", "signup", "install", "joined"})
+NOT_MEASURES = frozenset({"id", "userid", "playerid", "uid", "seed", "version", "build"})
 ENDURANCE = frozenset({"survived", "survival", "alive", "playtime", "lifetime"})
 EVENTS = "event eventname eventtype type action"
 WIN_FLAGS = "victory won win completed cleared"
