@@ -7,6 +7,7 @@ from pathlib import Path
 import yaml
 
 from benchmarks import (
+    beside_fixest,
     beside_gpboost,
     beside_jags,
     beside_nutpie,
@@ -28,6 +29,7 @@ BENCHMARKS = {
     "shapes": beside_release.shapes,
     "100m": scale.hundred_million,
     "100m-levels": scale.hundred_million_attempts,
+    "fixest": beside_fixest.benchmark,
     "gpboost": beside_gpboost.benchmark,
     "attempts": scale.million_attempts,
     "growth": growth.benchmark,

@@ -46,9 +46,10 @@ def covers(found, truth):
 
 def test_a_confounded_build_is_set_right_and_the_device_named(rng):
     results = report(tally_of(**scenarios.confounded(rng)), **OLD)
-    headline, said = row(results), sentence(results, "Build “new” has a lower")
+    headline, said = row(results), sentence(results, "The build “new” has a typical score")
     assert (headline["basis"], headline["players"]) == ("adjusted", 2000)
     assert covers(headline, 0.85) and row(results, basis="recorded")["lower"] > 1
+    assert f"{100 - 100 * headline['estimate']:.1f}% lower" in said["text"]
     assert "points the other way: device explains the gap" in said["text"]
     assert (said["verdict"], said["p_value"]) == ("claim", headline["p_adjusted"])
     assert headline["p_adjusted"] == headline["p_value"]  # the larger of two
@@ -112,13 +113,13 @@ def test_twin_groupings_claim_nothing(rng):
     twins = {"build": new, "device": new, "mode": rng.integers(0, 2, 1000)}
     results = report(tally_of(rng.gamma(2, 500 + 300 * new), **twins))
     assert claims(results).is_empty()
-    assert "told apart from device" in sentence(results, "Build “1”")["text"]
+    assert "told apart from device" in sentence(results, "The build “1”")["text"]
 
 
 @pytest.mark.parametrize(
     ("n", "effect", "verdict", "words"),
     [
-        (40_000, 1.005, "none", "too little to matter"),
+        (40_000, 1.005, "none", "too small to matter"),
         (40_000, 1, "none", "no difference"),
         (20, 1, "unclear", "cannot tell"),
     ],
@@ -134,7 +135,7 @@ def test_lower_is_better_turns_round_and_has_no_risk(rng):
     seconds = (rng.normal(80, 4, 2000) * 0.95**new).round(2) * ~unfinished
     results = report(tally_of(seconds, censored=unfinished, build=new, better="lower"))
     assert set(results.tables["effects"]["outcome"]) == {"score"}
-    assert sentence(results, "has a better")["estimate"] == approx(0.95, abs=0.005)
+    assert sentence(results, "That is better")["estimate"] == approx(0.95, abs=0.005)
 
 
 def test_win_rates_come_with_their_counts(rng):
@@ -240,7 +241,7 @@ def test_canabalt_cannot_tell_ipad_from_iphone(shared, canabalt):
     assert np.log(row(results, "iPad")["estimate"]) == approx(0.034, abs=0.001)  # by lmer
     assert row(results, "Macbook")["status"] == "one player" and claims(results).is_empty()
     for each in (results, report(canabalt)):
-        assert "than “iPhone”" in sentence(each, "cannot tell whether device “iPad”")["text"]
+        assert "than “iPhone”" in sentence(each, "cannot tell whether the device “iPad”")["text"]
 
 
 def test_cookie_cats(shared):

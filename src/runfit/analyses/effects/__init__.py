@@ -25,9 +25,8 @@ class Outcome(StrEnum):
     WIN = "win"
     MADE = "made"
 
-    @property
-    def is_ratio(self) -> bool:
-        return self in (Outcome.SCORE, Outcome.RISK)
+
+RATIOS = (Outcome.SCORE, Outcome.RISK)  # the others are differences
 
 
 class Basis(StrEnum):

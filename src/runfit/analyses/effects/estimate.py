@@ -9,7 +9,7 @@ import polars as pl
 from scipy import sparse
 from scipy.special import stdtrit
 
-from runfit.analyses.effects import AVERAGE, EFFECTS, LEVEL, PLAYERS, Basis, Outcome
+from runfit.analyses.effects import AVERAGE, EFFECTS, LEVEL, PLAYERS, RATIOS, Basis, Outcome
 from runfit.analyses.effects.models import (
     Comparison,
     Model,
@@ -166,7 +166,7 @@ def _rows(
     plain = found[Basis.RECORDED][grouping.name]
     within = found[Basis.SAME_PLAYER].get(grouping.name, unknown).estimates
     by_player = sides.enough_in_both & np.isfinite(within.p_value) & (within.freedom >= _FREEDOM)
-    leads = runs.by_risk == (outcome == Outcome.RISK) or not outcome.is_ratio
+    leads = runs.by_risk == (outcome == Outcome.RISK) or outcome not in RATIOS
     for basis in list(Basis) if runs.has_players else [Basis.RECORDED, Basis.ADJUSTED]:
         same = basis == Basis.SAME_PLAYER
         comparison = found[basis].get(grouping.name, unknown)
@@ -261,7 +261,7 @@ def _table(rows: dict[str, np.ndarray]) -> pl.DataFrame:
     needed = stdtrit(freedom, 1 - CLAIM_LEVEL / 2 / max(tested.sum(), 1)) + stdtrit(freedom, _POWER)
     rows["detectable"] = needed * rows["error"]
     figures = pl.col("estimate", "lower", "upper", "detectable")
-    is_ratio = pl.col("outcome").is_in([each for each in Outcome if each.is_ratio])
+    is_ratio = pl.col("outcome").is_in(RATIOS)
     table = pl.DataFrame(rows, nan_to_null=True).with_columns(
         pl.col("allows_for", "explained_by").replace("", None),
         pl.when(is_ratio).then(figures.exp()).otherwise(figures.clip(-1, 1)),

@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 from matplotlib.figure import Figure
 
-from runfit.analyses.effects import Outcome
+from runfit.analyses.effects import RATIOS, Outcome
 from runfit.analyses.effects.headlines import form_of, headlines, quantity
 from runfit.report import style
 from runfit.results import Results
@@ -35,7 +35,7 @@ def charts(results: Results) -> Iterator[style.Chart]:
 def _effects(results: Results, outcome: Outcome, rows: pl.DataFrame) -> Figure:
     figure, (axes,) = style.canvas(0.9 + 0.56 * rows.height)
     form, labels = form_of(outcome), []
-    axes.axvline(int(outcome.is_ratio), color=style.GREY, lw=1)
+    axes.axvline(0, color=style.GREY, lw=1)
     for place, row in enumerate(rows.iter_rows(named=True)):
         colour = style.group_colour(results, row["grouping"], row["group"])
         axes.plot([row["lower"], row["upper"]], [place, place], color=colour, lw=2)
@@ -53,12 +53,6 @@ def _effects(results: Results, outcome: Outcome, rows: pl.DataFrame) -> Figure:
     axes.plot(rows["plain"], range(rows.height), "o", ms=9, mfc="none", mec=style.INK)
     style.label_rows(axes, labels)
     axes.set_yticklabels(labels)
-    if outcome.is_ratio:
-        axes.set_xscale("log")
-        # A wide interval of a few players runs off the edge, and leaves the others legible.
-        low, high = axes.get_xlim()
-        shown = rows.select("estimate", "plain").fill_null(1).to_numpy()
-        axes.set_xlim(max(low, min(shown.min(), 1) / 4), min(high, max(shown.max(), 1) * 4))
-    style.ticks(axes.xaxis, form, most=6)
-    axes.set_xlabel("ratio" if outcome.is_ratio else "difference, percentage points")
+    style.ticks(axes.xaxis, form)
+    axes.set_xlabel("change" if outcome in RATIOS else "change, percentage points")
     return figure

@@ -2,28 +2,40 @@
 
 import polars as pl
 
-from runfit.analyses.effects import Basis, Outcome
-from runfit.formatting import PLAIN, POINTS, Form
+from runfit.analyses.effects import RATIOS, Basis, Outcome
+from runfit.formatting import POINTS, Form
 from runfit.results import Results
 from runfit.verdicts import Status
 
-BASES = {
-    Basis.RECORDED: "as recorded",
-    Basis.ADJUSTED: "all players",
-    Basis.SAME_PLAYER: "same players",
-}
+CHANGE = Form(100, "%")
 
 
 def headlines(results: Results) -> dict[tuple[Outcome, str], pl.DataFrame]:
-    """By outcome and grouping, each row with its own recorded effect and that of the scores."""
-    effects, keys = results.tables["effects"], ["grouping", "group"]
-    recorded, known = effects.filter(basis=Basis.RECORDED), pl.when(status=Status.OK)
-    plain = recorded.select("outcome", *keys, plain=known.then("estimate"), plain_p="p_value")
+    """By outcome and grouping, each row with its own recorded effect and that of the scores.
+
+    Ratios become changes, so that no effect is 0, and figures that say nothing are left out.
+    """
+    keys, is_ratio = ["grouping", "group"], pl.col("outcome").is_in(RATIOS)
+    lower, upper, detectable = map(pl.col, ("lower", "upper", "detectable"))
+    vague = is_ratio & (upper > 10) & (lower < 0.1)
+    status = pl.when(vague, status=Status.OK).then(pl.lit(Status.TOO_FEW_RUNS)).otherwise("status")
+    effects = results.tables["effects"].with_columns(
+        pl.when(detectable < 1 + 9 * is_ratio).then(detectable), status=status
+    )
+    figures = pl.col("estimate", "lower", "upper", "detectable") - is_ratio
+    effects = effects.with_columns(pl.when(status=Status.OK).then(figures))
+    recorded = effects.filter(basis=Basis.RECORDED)
+    plain = recorded.select("outcome", *keys, plain="estimate", plain_p="p_value")
     scores = plain.filter(outcome=Outcome.SCORE).select(*keys, scores="plain", scores_p="plain_p")
     rows = plain.join(effects.filter("headline"), ["outcome", *keys], maintain_order="left")
     rows = rows.join(scores, keys, how="left", maintain_order="left")
+    # Labels with numbers keep their natural order. Others go by size.
+    size = pl.when(~pl.col("group").str.contains(r"\d").any()).then(-pl.col("n"))
     parts = rows.partition_by("outcome", "grouping", as_dict=True)
-    return {(Outcome(outcome), grouping): part for (outcome, grouping), part in parts.items()}
+    return {
+        (Outcome(outcome), grouping): part.sort(size, maintain_order=True)
+        for (outcome, grouping), part in parts.items()
+    }
 
 
 def listing_name(outcome: Outcome, grouping: str) -> str:
@@ -31,7 +43,7 @@ def listing_name(outcome: Outcome, grouping: str) -> str:
 
 
 def form_of(outcome: Outcome) -> Form:
-    return PLAIN if outcome.is_ratio else POINTS
+    return CHANGE if outcome in RATIOS else POINTS
 
 
 def quantity(results: Results, outcome: Outcome) -> str:

@@ -21,6 +21,7 @@ from runfit.tallies.streaks import StreakTallies
 _MOST_GROUPS = 12  # that are set against the largest
 _MOST_WITH_BASELINE = 50  # that can be set against a chosen one
 _COMMON_ZEROS = 0.02
+_BATCH_ROWS = 4_000_000
 _BLOCK_ROWS = 250_000
 _BLOCK_PLAYERS = 200  # at least, so that each block is a fair sample
 _MOST_CELLS = 20_000_000  # of attempts; past that, whole players are drawn
@@ -158,7 +159,8 @@ def _blocks(
     groups = pl.col(each.column for each in groupings).to_physical()
     rows = rows.select(*columns, groups, player=player // count, block=player % count)
     pieces = defaultdict(list)
-    for batch in rows.collect_batches(chunk_size=4 * _BLOCK_ROWS):
+    for start in range(0, n, _BATCH_ROWS):  # `collect_batches` would read the whole file ahead
+        batch = rows.slice(start, _BATCH_ROWS).collect()
         for key, piece in batch.partition_by("block", as_dict=True, include_key=False).items():
             pieces[key].append(piece)
     blocks = (pl.concat(pieces.pop(key), rechunk=True) for key in sorted(pieces))

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from runfit.analyses.effects import Basis, Outcome
-from runfit.analyses.effects.headlines import BASES, form_of, headlines, listing_name, quantity
-from runfit.formatting import P_VALUE, PERCENT, listed
+from runfit.analyses.effects import RATIOS, Basis, Outcome
+from runfit.analyses.effects.headlines import form_of, headlines, listing_name, quantity
+from runfit.formatting import P_VALUE, PERCENT
 from runfit.report.listing import MOST_ROWS
 from runfit.report.parts import Listing, Question, Section, ranged
 from runfit.results import Results
 from runfit.verdicts import Status
 
+_BASES = {Basis.ADJUSTED: "all players", Basis.SAME_PLAYER: "same players"}
 _EVENTS = {Outcome.RISK: "Deaths", Outcome.WIN: "Wins", Outcome.MADE: "Successes"}
 _METHOD = (
     "Typical scores are geometric means, compared by least squares on their logs. Shares go "
@@ -69,7 +70,7 @@ def _listing(results: Results, outcome: Outcome, grouping: str, rows: pl.DataFra
     )
     clearest = pl.col("p_value").fill_null(1).rank("ordinal") < MOST_ROWS
     rows = pl.concat([baseline, rows.filter(clearest)], how="diagonal")
-    kind = "ratio" if outcome.is_ratio else "difference, points"
+    kind = "change" if outcome in RATIOS else "change, points"
     what = quantity(results, outcome)
     recorded = "Recorded share of deaths" if outcome == Outcome.RISK else f"Recorded {what}"
     estimated, plain, smallest = f"Estimated {kind}", f"Recorded {kind}", "Smallest detectable"
@@ -82,21 +83,19 @@ def _listing(results: Results, outcome: Outcome, grouping: str, rows: pl.DataFra
         "Attempts" if outcome == Outcome.MADE else "Runs": "n",
         "Players": "group_players",
         "Players on both sides": "players_in_both",
-        "Compared on": pl.when(pl.col("players") > 0).then(pl.col("basis").replace(BASES)),
+        "Compared on": pl.when(pl.col("players") > 0).then(pl.col("basis").replace(_BASES)),
         "Adjusted p": "p_adjusted",
         smallest: "detectable",
-        "Recorded ratio of scores": pl.when(outcome == Outcome.RISK).then("scores"),
+        "Recorded change in scores": pl.when(outcome == Outcome.RISK).then("scores"),
         "Note": pl.col("status").replace(Status.OK, None),
     }
     shown = rows.select(**columns)
     shown = shown.select(column for column in shown if column.null_count() < len(column))
-    forms = dict.fromkeys([estimated, plain, smallest], form_of(outcome))
+    forms = dict.fromkeys(
+        [estimated, plain, smallest, "Recorded change in scores"], form_of(outcome)
+    )
     forms[recorded] = results.score_form if outcome == Outcome.SCORE else PERCENT
-    others = [
-        results.label(name) for name in results.groupings if name not in (grouping, results.cause)
-    ]
     title = f"The {what} by {results.label(grouping)}, against {baseline['group'][0]}"
-    title += f", allowing for {listed(others)}" if others else ""
     return Listing(title, listing_name(outcome, grouping), shown, forms | {"Adjusted p": P_VALUE})
 
 
@@ -106,7 +105,7 @@ def _every_effect(results: Results) -> Listing:
         Grouping=pl.col("grouping").replace(dict(results.labels)),
         Group="group",
         Against="versus",
-        Basis=pl.col("basis").replace(Basis.SAME_PLAYER, BASES[Basis.SAME_PLAYER]),
+        Basis="basis",
         Estimate=ranged(),
         p="p_value",
         Players="players",
