@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -23,12 +24,14 @@ from benchmarks.harness import CHECKOUT, ENVIRONMENT, clean_build, configure, ta
 
 RERUN = [str(Path(sys.executable).with_name("runfit")), "rerun", "-s", str(CHECKOUT / "Snakefile")]
 
+Dataset = dict[str, Any]
+
 
 class Site:
     """A folder that is rebuilt every night, and whose exports alternate between two versions."""
 
-    def __init__(self, folder: Path, scratch: Path) -> None:
-        self.folder, self.version, self.clean = folder, 0, []
+    def __init__(self, folder: Path, scratch: Path, dataset: Dataset = inputs.DATASET) -> None:
+        self.folder, self.dataset, self.version, self.clean = folder, dataset, 0, []
         for version in (0, 1):
             twin = scratch / f"clean-{version}"
             self._lay_out(twin, version)
@@ -37,12 +40,14 @@ class Site:
         self._lay_out(folder, 0)
         self.recover()
 
-    @staticmethod
-    def _lay_out(folder: Path, version: int) -> None:
-        configure(folder, files=["exports/*"], **inputs.DATASET)
+    def _lay_out(self, folder: Path, version: int) -> None:
+        configure(folder, files=["exports/*"], **self.dataset)
         (folder / "exports").mkdir(exist_ok=True)
-        inputs.runs(150, seed=9, players=50).write_csv(folder / "exports/old.csv")
-        inputs.runs(150, seed=version, players=50).write_csv(folder / "exports/new.csv")
+        for name, seed in {"old": 9, "new": version}.items():
+            runs = inputs.runs(150, seed=seed, players=50)
+            runs.with_columns(length=runs["score"] % 5 + 1).write_csv(
+                folder / f"exports/{name}.csv"
+            )
 
     def change(self) -> None:
         self.version = 1 - self.version
@@ -70,9 +75,9 @@ class Site:
             assert table_bytes(self.folder / root) == self.clean[self.version], root
 
 
-def survive_kills(scratch: Path, kills: int, seed: int) -> int:
+def survive_kills(scratch: Path, kills: int, seed: int, dataset: Dataset = inputs.DATASET) -> int:
     """Returns the number of kills that hit a live run."""
-    rng, site, hits = random.Random(seed), Site(scratch / "kills", scratch), 0
+    rng, site, hits = random.Random(seed), Site(scratch / "kills", scratch, dataset), 0
     while hits < kills:
         site.change()
         quiet = subprocess.DEVNULL

@@ -121,7 +121,8 @@ def test_a_wrong_config_ends_with_its_cause(project):
 
 
 def test_kills_leave_latest_whole_and_the_next_run_clean(tmp_path):
-    assert faults.survive_kills(tmp_path, kills=4, seed=1) == 4
+    quick = {"kind": "streaks", "columns": {"length": "length"}}
+    assert faults.survive_kills(tmp_path, kills=4, seed=1, dataset=quick) == 4
 
 
 def test_the_cron_line_is_silent_unless_the_run_fails(project):
