@@ -46,6 +46,12 @@ def test_nothing_in_a_new_folder_is_taken_for_runfits(project, name):
     assert in_the_way(project.results / "d") == [mine]
 
 
+def test_a_failed_first_build_claims_no_figure(project):
+    project.write("results/d/logs/collect_rows.log", "")
+    mine = project.write("results/d/figures/mine.svg", "mine")
+    assert in_the_way(project.results / "d") == [mine]
+
+
 @pytest.mark.parametrize("lost", ["", ".receipts", ".receipts logs work"])
 def test_a_users_files_are_told_from_results_with_or_without_receipts(built, lost):
     folder = built.results / "d"
@@ -87,3 +93,13 @@ def test_a_table_that_is_no_longer_made_goes_and_a_users_stays(built):
     built.snakemake()
     assert mine.exists()
     assert not retired.exists()
+
+
+def test_results_beside_the_raw_files_leave_them_alone(project):
+    project.configure(streaks(files=["**/*.csv"]), output=".")
+    mine = [project.write(name, lengths(3, 1)) for name in ("d/a.csv", "work/counted/b.csv")]
+    project.rerun()
+    assert jobs(project.rerun()) == set()
+    project.results = project.folder
+    assert project.table("ingest")["rows_kept"].to_list() == [2, 2]
+    assert all(path.exists() for path in mine)

@@ -39,7 +39,9 @@ class Ownership:
                 name = self._receipts.name(file)
                 if name in self.recorded or (file == output and has_run):
                     continue
-                if has_receipt or not (holds_dataset(self._folder) and self._looks_own(name)):
+                if has_receipt or not (
+                    holds_dataset(self._folder) and self._looks_own(name, has_run)
+                ):
                     yield file
 
     @cached_property
@@ -47,18 +49,17 @@ class Ownership:
         found = read_mapping(self._folder / MANIFEST)
         return found if _is_manifest(found, "versions") or _is_manifest(found, "datasets") else {}
 
-    def _looks_own(self, name: str) -> bool:
+    def _looks_own(self, name: str, has_run: bool) -> bool:
         if name.startswith("figures/"):
-            return not self._manifest and name.endswith((".svg", CAPTIONS))
+            return has_run and not self._manifest and name.endswith((".svg", CAPTIONS))
         return re.fullmatch(r"work/.*|data/part-\d+\.parquet", name) is not None
 
 
 def holds_dataset(folder: Path) -> bool:
     traces = ("work/batches", "logs/collect_rows.log", f"{RECEIPTS}/collect_rows.json")
-    return (
-        any((folder / trace).exists() for trace in traces)
-        or _is_manifest(read_mapping(folder / MANIFEST), "versions")
-        or (folder.parent / "history/latest" / folder.name / MANIFEST).exists()
+    published = folder.parent / "history/latest" / folder.name
+    return any((folder / trace).exists() for trace in traces) or any(
+        _is_manifest(read_mapping(each / MANIFEST), "versions") for each in (folder, published)
     )
 
 

@@ -66,7 +66,8 @@ def _supervise(workflow: Any, plan: Plan, workers: Workers, build_dag: Callable[
         ownership = Ownership(receipts)
         for job in jobs:
             if not _is_current(job, receipts):
-                _check_the_way(job, ownership)
+                for path in ownership.in_the_way(Path(job.log[0]), map(Path, job.output)):
+                    _refuse_to_replace(path)
                 stale.append(job)
         leftovers += _leftovers(folder, jobs, ownership)
     digests.remember()
@@ -89,11 +90,6 @@ def _supervise(workflow: Any, plan: Plan, workers: Workers, build_dag: Callable[
 def _is_current(job: Any, receipts: Receipts) -> bool:
     given = receipts.describe(job.params.job, map(Path, job.input))
     return receipts.holds(Path(job.log[0]).stem, given, map(Path, job.output))
-
-
-def _check_the_way(job: Any, ownership: Ownership) -> None:
-    for path in ownership.in_the_way(Path(job.log[0]), map(Path, job.output)):
-        _refuse_to_replace(path)
 
 
 def _leftovers(folder: Path, jobs: list[Any], ownership: Ownership) -> list[Path]:

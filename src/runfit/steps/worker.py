@@ -10,7 +10,7 @@ import threading
 from queue import SimpleQueue
 
 # A worker that has grown past this makes way for a new one.
-_MOST_BYTES = 350 * 2**20
+_MOST_BYTES = 250 * 2**20
 
 
 def main(steps: list[str]) -> None:
