@@ -84,6 +84,11 @@ def test_more_cheats_than_the_depth_that_is_usually_read():
     assert summary(tally_of(scores))["runs"] == 8000
 
 
+def test_a_cheat_above_more_ties_than_are_read():
+    scores = np.r_[999, rng().integers(1, 6, 40_000)]
+    assert summary(tally_of(scores, player=np.arange(40_001) // 2))["runs"] == 1
+
+
 @pytest.mark.parametrize("won", [None, {"death": "ascended"}])
 def test_nethacks_wins_are_no_suspects(shared, won):
     settings = {"won": won, "player": "name"} if won else {}

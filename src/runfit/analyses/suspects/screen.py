@@ -1,4 +1,4 @@
-"""The runs that stand beyond a gap which no honest player would cross.
+"""The runs that stand beyond a gap which an honest player would hardly cross.
 
 Each gap is judged as if nothing lay above it, so that wild scores cannot vouch for one another.
 The yardstick is a Pareto tail, fitted by Hill's (1975) estimator to the best runs of the players
@@ -15,7 +15,7 @@ from runfit.arrays import Floats, Ints
 from runfit.labels import ALL, WON
 from runfit.tallies.scores import ScoreTallies
 
-GAP_LEVEL = 0.005
+_GAP_LEVEL = 0.005
 _JUDGES = 100  # players below a gap, and at most half of them
 _FEWEST_JUDGES = 4
 _FEWEST_PLAYERS = 10
@@ -73,12 +73,18 @@ class Ranking:
         # A time is no result unless the run finished, and a zero says nothing of the top scores.
         judged = ~(pl.col("censored") & tallies.lower_is_better) & ((score > 0) | (side < 0))
         counts = counted.counts - counted.censored * tallies.lower_is_better
-        middle, reach = _middle_and_reach(counted.values[::-side], counts[::-side], side)
+        values, above = counted.values[::-side], counts[::-side].cumsum()
+        middle = float(values[above.searchsorted(above[-1] / 2)])
+        depth = _depth(values, above, middle, tallies.resolution)
+        reach = values[above.searchsorted(depth)] if depth < above[-1] else -side * np.inf
 
-        runs = tallies.runs.filter(judged, side * score >= side * reach)
-        read = runs.select(pl.col("player").cast(pl.Int64), "score", "won").collect()
+        within_reach = score >= reach if side > 0 else score <= reach
+        runs = tallies.runs.select("player", "score", "censored", "won").filter(within_reach)
+        read = runs.collect().filter(judged).drop("censored").cast({"player": pl.Int64})
+        # Millions of runs may be tied there.
+        read = pl.concat([read.filter(score != reach), read.filter(score == reach).head(depth)])
         # Of very many players only some are kept, but the furthest runs always are.
-        others = tallies.extremes.filter(judged, side * score >= side * reach)
+        others = tallies.extremes.filter(judged, within_reach)
         others = others.join(read, on="score", how="anti")
         others = others.select(player=-1 - pl.int_range(pl.len()), score=score, won="won")
         read = pl.concat([read, others])
@@ -128,7 +134,7 @@ class Ranking:
         ahead, below = self.rivals
         # Scores in clusters have gaps too, so one must also outspan the way up from the middle.
         climb = np.maximum(merit[below] - self.log_merit(np.array(self.middle)), 0)
-        needed = np.maximum(self.tails(ahead).gap(GAP_LEVEL), np.log(2 - np.exp(-climb)))
+        needed = np.maximum(self.tails(ahead).gap(_GAP_LEVEL), np.log(2 - np.exp(-climb)))
         if self.tallies.has_players and not self.by_player:
             needed = np.maximum(needed, np.log(_LEAST_RATIO))
         first_win = won[:-1] & (won[::-1].cumsum()[::-1][below] == 0)  # its bonus is no gap
@@ -160,11 +166,9 @@ class Ranking:
         return groups.agg(most=(apart >= _FEWEST_IN_GROUP) & (2 * apart > runs.sum()))["most"].any()
 
 
-def _middle_and_reach(values: Floats, counts: Ints, side: int) -> tuple[float, float]:
-    """The middle score, and how far down to read: well past any wide gap near the top."""
-    above = counts.cumsum()
-    middle = values[np.searchsorted(above, above[-1] / 2)]
-    wide = np.abs(np.diff(values)) > np.minimum(np.abs(values[1:] - middle), values[1:] / 2)
+def _depth(values: Floats, above: Ints, middle: float, step: float) -> int:
+    """How many players to read, so as to get well past any wide gap near the top."""
+    usual = np.minimum(np.abs(values[1:] - middle), values[1:] / 2)
+    wide = np.abs(np.diff(values)) > np.maximum(usual, 1.5 * step)
     apart = above[:-1][wide & (above[:-1] <= _LARGEST_SHARE * above[-1])].max(initial=0)
-    last = np.searchsorted(above, _DEPTH + apart / _LARGEST_SHARE)
-    return float(middle), float(values[last + 1]) if last + 1 < len(values) else -side * np.inf
+    return _DEPTH + int(apart / _LARGEST_SHARE)
