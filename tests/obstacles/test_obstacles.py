@@ -98,6 +98,8 @@ def test_without_ripples_only_the_risk_per_unit_is_reported():
         assert row(tables, quantity)["status"] == "undetermined"
         assert row(tables, quantity)["estimate"] is None
     recovers(tables, risk_per_unit=0.001 / 4)
+    risk = row(tables, "risk_per_unit")  # an exponential rate, whose log has variance 1 / runs
+    assert np.log(risk["upper"] / risk["lower"]) == pytest.approx(2 * 1.96 / 20, rel=0.05)
     saw = tables["encounters"].filter(cause="saw").row(0, named=True)
     assert saw["estimate"] is None and saw["relative_lower"] < 4 < saw["relative_upper"]
     assert "undetermined" in shown(tables)["obstacles_fitted"]
