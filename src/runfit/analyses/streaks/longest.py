@@ -1,6 +1,7 @@
 """The longest streaks so far, and those to come."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -15,12 +16,7 @@ from runfit.analyses.streaks import (
     STREAK_REACH,
     TESTS,
 )
-from runfit.analyses.streaks.longest_run import (
-    Records,
-    chance_of_streak,
-    longest_moments,
-    longest_possible,
-)
+from runfit.analyses.streaks.longest_run import Records, chance_of_streak, longest_possible
 from runfit.analyses.streaks.rivals import rival_in
 from runfit.arrays import Ints
 from runfit.inference.multiplicity import holm
@@ -82,15 +78,9 @@ def judge_longest(
 def _distribution(everyone: Records, shortest: int) -> pl.DataFrame:
     (first,), (last,) = everyone.quantiles(np.array([_RARE, 1 - _RARE]))
     levels = np.arange(first, last + 1, (last - first) // _MOST_LENGTHS + 1)
-    reach = {
-        level: everyone.reach(np.array([level]))[0] for level in np.union1d(levels, levels + 1)
-    }
-    return pl.DataFrame(
-        {
-            "length": levels + shortest,
-            "probability": [max(reach[level] - reach[level + 1], 0.0) for level in levels],
-            "at_least": [reach[level] for level in levels],
-        }
+    reach = cache(lambda level: everyone.reach(np.array([level])).item())
+    return LONGEST_DISTRIBUTION.from_rows(
+        (at + shortest, max(reach(at) - reach(at + 1), 0.0), reach(at)) for at in levels
     )
 
 
@@ -107,8 +97,10 @@ def _forecast(players: pl.Series, ability: Betas, attempts: int, length: int) ->
 
 
 def _ahead(ability: float, attempts: int) -> pl.DataFrame:
-    mean, sd = longest_moments(attempts, ability)
-    return pl.DataFrame({"attempts": [attempts], "ability": [ability], "mean": [mean], "sd": [sd]})
+    lengths = np.arange(1, longest_possible(attempts, ability, 1e-14) + 1)
+    reach = chance_of_streak(lengths, attempts, ability)
+    variance = max(reach @ (2.0 * lengths - 1) - reach.sum() ** 2, 0)
+    return LONGEST_AHEAD.from_rows([(attempts, ability, reach.sum(), variance**0.5)])
 
 
 def _reach(abilities: list[float], attempts: int) -> pl.DataFrame:

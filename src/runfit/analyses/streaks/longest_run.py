@@ -43,14 +43,6 @@ def chance_of_streak(length: ArrayLike, attempts: int, chance: ArrayLike) -> Flo
     return _any_of(log_term, len(lengths)).reshape(shape)
 
 
-def longest_moments(attempts: int, chance: float) -> tuple[float, float]:
-    """The mean and standard deviation of the longest streak among independent attempts."""
-    lengths = np.arange(1, longest_possible(attempts, chance, 1e-14) + 1)
-    reach = chance_of_streak(lengths, attempts, chance)
-    mean = reach.sum()
-    return float(mean), float(np.sqrt(max(reach @ (2.0 * lengths - 1) - mean**2, 0)))
-
-
 def longest_possible(attempts: int, chance: float, rarity: float) -> int:
     """A length beyond which streaks are rarer than `rarity`."""
     decay = -np.log(np.clip(chance, 1e-300, 1 - 1e-16))

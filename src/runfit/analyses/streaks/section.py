@@ -13,7 +13,8 @@ _P = "p, allowing for all tests"
 _LAW = (
     "If the chance of success never changes, each length is rarer than the one before by the "
     "same factor: the geometric law. Each player is held to their own rate, so a mix of strong "
-    "and weak players does not count as streakiness."
+    "and weak players does not count as streakiness. In a log of attempts, every miss and every "
+    "session's end closes a streak; in a list, an unfinished streak is joined to the player's next."
 )
 
 
@@ -79,16 +80,7 @@ def _lengths(results: Results) -> Section:
     test = results.tables["geometric_test"].row(0, named=True)
     paragraphs, listings = [f"The lengths are not tested: {test['reason']}."], []
     if test["p_value"] is not None:
-        paragraphs = [_LAW]
-        if results.kind == "attempts":
-            paragraphs[0] += " Every miss, and every session's end, closes a streak, even of 0."
-        elif results.tables["streak_recording"]["unfinished"][0]:
-            paragraphs[0] += " An unfinished streak is joined to the player's next, or left out."
-        paragraphs.append(
-            "Counts are compared with their exact mean and covariance, given each session's "
-            f"streaks and successes (method: {test['method']}). Allowing for the test of the "
-            f"record too, {p_value(test['p_adjusted'])}."
-        )
+        paragraphs = [_LAW, f"Allowing for the test of the record, {p_value(test['p_adjusted'])}."]
         rows = results.tables["streak_lengths"].select(
             From="length", To="up_to", Recorded="observed", Expected=pl.col("expected").round(1)
         )
