@@ -125,7 +125,8 @@ class _Clock(Form):
         minutes, seconds = divmod(round(abs(value), decimals), 60)
         hours, minutes = divmod(int(minutes), 60)
         lead = f"{hours}:{minutes:02}" if hours else str(minutes)
-        return f"{'−' if value < 0 else ''}{lead}:{seconds:0{decimals + 2 + bool(decimals)}.{decimals}f}"
+        sign, width = "−" if value < 0 else "", decimals + 2 + bool(decimals)
+        return f"{sign}{lead}:{seconds:0{width}.{decimals}f}"
 
 
 class _PValue(Form):

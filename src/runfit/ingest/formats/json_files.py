@@ -25,6 +25,7 @@ _BLOCK_RECORDS = 10_000
 _MOST_WRAPPER_KEYS = 12
 _INVALID = "the row is not a valid JSON object"
 _GAP = re.compile(r"[\s,:]+")
+_NEXT_OBJECT = re.compile(r"[\s,]+(?={)")
 _ARRAY = re.compile(r'"\s*:\s*\[\s*[{\]]')
 _DECODER = json.JSONDecoder()
 
@@ -119,7 +120,21 @@ class _Document:
                 yield from self._elements(f"{name}.{value}" if name else value)
             elif isinstance(value, dict) or not name:
                 yield name, line, value
+                yield from self._following(name)
         self._at += 1
+
+    def _following(self, name: str) -> Iterator[tuple[str, int, Any]]:
+        """The objects that come next in an array, as far as the window holds them whole."""
+        text, at, line = self._text, self._at, self._line
+        while gap := _NEXT_OBJECT.match(text, self._at):
+            self._at = gap.end()
+            value, end = self._decode()
+            if not end:
+                break
+            line += text.count("\n", at, self._at)
+            at, self._at = self._at, end
+            yield name, line, value
+        self._line = line + text.count("\n", at, self._at)
 
     def _peek(self) -> str:
         """Move to the next value or bracket."""

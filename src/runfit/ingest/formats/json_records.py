@@ -68,6 +68,15 @@ def _reach(record: Any, paths: list[KeyPath]) -> Any:
     return None
 
 
+def _reach_all(records: list[Any], paths: list[KeyPath]) -> list[Any]:
+    if len(paths) == len(paths[0]) == 1:  # most are plain values at the top
+        key = paths[0][0]
+        cells = [record.get(key) if isinstance(record, dict) else None for record in records]
+        if not {dict, list} & set(map(type, cells)):
+            return cells
+    return [_reach(record, paths) for record in records]
+
+
 @dataclass
 class Columns:
     """Picks the wanted columns, or all, from a file's records, and remembers the keys it saw."""
@@ -80,7 +89,7 @@ class Columns:
         paths = self._paths(sample_of(records))
         fields: dict[str, Cells] = {}
         for name, choices in paths.items():
-            cells = [_reach(record, choices) for record in records]
+            cells = _reach_all(records, choices)
             if choices[0] in self._known or any(cell is not None for cell in cells):
                 fields[name] = cells
         invalid = [row for row, record in enumerate(records) if not isinstance(record, dict)]
