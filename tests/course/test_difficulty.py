@@ -82,6 +82,17 @@ def test_a_win_is_final_and_no_death():
     assert tables["hazard"]["deaths"].sum() == 2
 
 
+@pytest.mark.parametrize("table", ["survival", "hazard"])
+def test_a_players_identical_runs_narrow_no_band(table):
+    score = np.random.default_rng(0).exponential(1000, 2000).round()
+
+    def width(**columns):
+        rows = trace_difficulty(tally_of(score.repeat(4), **columns))[table]
+        return (rows["upper"] - rows["lower"]).median()
+
+    assert width(player=np.arange(8000) // 4) / width() == pytest.approx(2, rel=0.05)
+
+
 def test_a_floor_leaves_the_risk_as_it_was():
     score = np.random.default_rng(0).exponential(1000, 50_000).round()
     tables = trace_difficulty(tally_of(score[score >= 223], min_score=223))

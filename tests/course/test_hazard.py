@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import tally_of
 
 from runfit.analyses.course.hazard import Course, estimate_hazard
 from runfit.inference.tally import Tally
@@ -13,7 +14,8 @@ from runfit.inference.tally import Tally
 )
 def test_stretches_join_up_and_hold_every_death(runs, resolution):
     score, censored = np.array([*runs, (7, False)]).T
-    risk = estimate_hazard(Course.of(Tally.of(score, censored=censored, resolution=resolution)))
+    tally = tally_of(score, censored=censored == 1, resolution=resolution)
+    risk = estimate_hazard(Course.of(tally.overall()))
     assert risk.deaths.sum() == np.sum(censored == 0)
     np.testing.assert_array_equal(risk.start[1:], risk.end[:-1])
 

@@ -59,6 +59,16 @@ def test_one_player_must_be_declared(rng):
     assert "cannot be told apart" in found.findings.filter(topic="practice")["text"].item()
 
 
+def test_spells_of_good_form_widen_one_players_curve(rng):
+    form = np.repeat(rng.normal(size=100), 10)
+
+    def width(logs):
+        curve = measure_practice(tally_of(np.exp(logs)), one_player=True)["practice"]
+        return np.log(curve["upper"][-1] / curve["lower"][-1])
+
+    assert width(form) > 2 * width(rng.permutation(form))
+
+
 def test_players_who_play_daily_hide_whether_it_was_the_game(rng):
     player, day = np.divmod(np.arange(6000), 30)
     score = rng.gamma(2, 500, 6000) * 1.02**day

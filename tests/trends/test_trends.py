@@ -56,7 +56,7 @@ def test_several_patches_are_found_and_described(game):
     assert days_of(shifts) == [20, 50, 80, 80]
     assert shifts["direction"].to_list() == ["down", "up", "down", "up"]
     assert shifts["after"][0] / shifts["before"][0] == pytest.approx(0.5, abs=0.05)
-    assert "“laser” rose in a step" in claims(results)["text"][1]
+    assert "“laser” rose by" in claims(results)["text"][1]
     assert "laser" in evidence_of(results)["trends"]
     assert not unsupported_numbers(results)
 
@@ -66,7 +66,7 @@ def test_a_new_cause_makes_no_drift_in_the_others(game):
     laser = (day >= 50) & (rng.random(len(day)) < 0.15)
     cause = np.where(laser, "laser", rng.choice(["wall", "fall", "pit"], len(day)))
     results = results_of(tally_of(score, time=times(day), cause=cause), "trends")
-    assert "“laser” rose in a step" in claims(results)["text"].item()
+    assert "“laser” rose by" in claims(results)["text"].item()
 
 
 def test_yesterdays_patch_is_found(game):
@@ -152,7 +152,7 @@ def test_drift_is_a_ratio_per_30_days_and_has_no_date(game):
     drift = results.tables["drift"].row(0, named=True)
     assert drift["lower"] < 1.2 < drift["upper"] < 1.05 * drift["lower"]
     assert results.tables["shifts"].is_empty()
-    assert "rose gradually" in claims(results)["text"].item()
+    assert "per 30 days, gradually" in claims(results)["text"].item()
     assert not unsupported_numbers(results)
 
 

@@ -34,28 +34,15 @@ class Course:
 
     @classmethod
     def of(cls, tally: Tally) -> "Course":
-        values, lower, upper, step = tally.values, tally.lower, tally.upper, tally.resolution
-        first = np.arange(len(values))
-        if step and np.any(upper[:-1] - lower[1:] > 1e-3 * step):
-            # The resolution is coarser than the scores: count them by its steps.
-            steps, first = np.unique(np.floor(values / step + 0.5), return_index=True)
-            lower, upper = np.maximum(steps - 0.5, 0) * step, (steps + 0.5) * step
-        start = min(floor_of(tally), float(lower[0]))
-
-        def merged(per_value: Floats | Ints) -> Floats:
-            return np.add.reduceat(per_value, first)
-
-        counts = merged(tally.counts).astype(np.int64)
-        total = merged(tally.counts * (values - start))
-        deaths = merged(tally.counts - tally.censored - tally.won).astype(np.int64)
+        start = min(floor_of(tally), float(tally.lower[0]))
         return cls(
-            lower,
-            upper,
-            values[first],
+            tally.lower,
+            tally.upper,
+            tally.values,
             start,
-            np.append(0, deaths.cumsum()),
-            np.append(at_risk(counts), 0),
-            np.append(0.0, total.cumsum()),
+            np.append(0, np.cumsum(tally.counts - tally.censored - tally.won)),
+            np.append(at_risk(tally.counts), 0),
+            np.append(0.0, np.cumsum(tally.counts * (tally.values - start))),
         )
 
     def exposure(self, cell: Ints, score: Floats) -> Floats:

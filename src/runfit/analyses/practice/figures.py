@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 from matplotlib.figure import Figure
 
-from runfit.formatting import PLAIN
+from runfit.formatting import PLAIN, p_value
 from runfit.report import style
 from runfit.report.style import Chart
 from runfit.results import Results
@@ -22,7 +22,7 @@ def charts(results: Results) -> Iterator[Chart]:
     run, estimate, lower, upper, recorded, _ = curve.row(summary["run"].item() - 1)
     caption = (
         "A player's typical score at each run, over their first, with its 95% band. At run "
-        f"{run:,} it is {PLAIN.ranged(estimate, lower, upper)}."
+        f"{run:,} it is {PLAIN.ranged(estimate, lower, upper)}, {p_value(summary['p_value'][0])}."
     )
     if recorded and curve["players"][0] > 1:
         caption += f" Among whoever is still playing, the recorded ratio is {PLAIN(recorded)}."

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from runfit import formatting
 from runfit.analyses.practice import Calendar
 from runfit.formatting import PERCENT, PLAIN, counted
 from runfit.results import Results
@@ -34,7 +35,9 @@ def _growth(results: Results, run: int, p_value: float, calendar: Calendar) -> F
     opening = {
         Verdict.CLAIM: f"{who} {way} as they play",
         Verdict.NONE: "Practice makes next to no difference",
-        Verdict.UNCLEAR: "The data cannot tell whether practice helps",
+        Verdict.UNCLEAR: "The data cannot tell whether practice helps"
+        if lower <= 1 <= upper
+        else f"There is only a hint ({formatting.p_value(p_value)}) that practice makes scores {way}",
     }[verdict]
     text = (
         f"{opening}: by run {run:,}, {'their' if alone else 'a player’s'} typical score is "

@@ -152,18 +152,11 @@ class Changes:
         if quantity.cause and 2 * tries * min(p_step, line.p_value(flat)) > CLAIM_LEVEL:
             return
         fit = self._regress(index, line)
-        slope, (margin, p_value) = (
-            fit.estimate[len(steps)],
-            self._judge(fit, len(steps), line, flat),
-        )
+        slope = fit.estimate[len(steps)]
+        margin, p_value = self._judge(fit, len(steps), line, flat)
         if 2 * tries * p_step <= CLAIM_LEVEL:
-            term = stepped.steps.index(int(flat.gains.argmax()))
-            p_step = (
-                self._judge(self._regress(index, stepped), term, stepped, flat)[1]
-                * self.dates_tried
-            )
-        else:
-            p_step = 1.0
+            term, fit = stepped.steps.index(int(flat.gains.argmax())), self._regress(index, stepped)
+            p_step = self._judge(fit, term, stepped, flat)[1] * self.dates_tried
         p_any = np.fmin(2 * tries * np.fmin(p_value, p_step), 1)
         steady = timeline.fit(index, 1, stepped.steps).p_value(stepped) <= CLAIM_LEVEL
         negligible = abs(slope) + margin < _NEGLIGIBLE * quantity.values.std()

@@ -45,13 +45,13 @@ def sections(results: Results) -> Iterator[Section]:
 
 def _listings(results: Results) -> Iterator[Listing]:
     shifts, drift = described(results, "shifts"), described(results, "drift")
-    forms, shared = {_SIZE: CHANGE, "p": P_VALUE}, {"What": "what", _SIZE: "change"}
+    forms, shared = {_SIZE: CHANGE, "p": P_VALUE}, {"What": "what", _SIZE: "change", "p": "p"}
     dates = {name.title(): pl.col(name).cast(pl.String) for name in ("date", "earliest", "latest")}
-    rows = shifts.select(**shared, **dates, p="p_value")
+    rows = shifts.select(**shared, **dates)
     for side in ("before", "after"):
         levels = shifts["quantity", side].rows()
         texts = [(results.amount if name == "score" else PERCENT)(level) for name, level in levels]
         rows = rows.with_columns(pl.Series(f"Recorded {side}", texts, pl.String))
     yield Listing("Steps", "shifts", rows, forms)
     title = f"Change per {drift_period(results)}, apart from any steps"
-    yield Listing(title, "drift", drift.select(**shared, p="p_adjusted"), forms)
+    yield Listing(title, "drift", drift.select(**shared), forms)
