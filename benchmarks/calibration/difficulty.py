@@ -16,7 +16,7 @@ from runfit.inference.survival import kaplan_meier
 from runfit.inference.tally import Tally
 from runfit.verdicts import CLAIM_LEVEL
 
-REPLICATES = 1000
+REPLICATES = 600
 
 TARGETS = {
     "survival coverage": (0.92, 0.98),

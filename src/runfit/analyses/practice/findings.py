@@ -37,7 +37,7 @@ def _growth(results: Results, run: int, p_value: float, calendar: Calendar) -> F
         Verdict.NONE: "Practice makes next to no difference",
         Verdict.UNCLEAR: "The data cannot tell whether practice helps"
         if lower <= 1 <= upper
-        else f"There is only a hint ({formatting.p_value(p_value)}) that practice makes scores {way}",
+        else f"There is only a hint that players get {way} ({formatting.p_value(p_value)})",
     }[verdict]
     text = (
         f"{opening}: by run {run:,}, {'their' if alone else 'a player’s'} typical score is "
