@@ -176,7 +176,7 @@ def test_those_who_began_too_lately_to_finish_are_not_followed():
 def test_without_censoring_reach_has_the_interval_of_a_plain_share():
     reached = rows(report(play(np.random.default_rng(10), WALLED, 200)), "reached")[5:]
     expected = proportion_confint(reached["count"].to_numpy(), 200, method="jeffreys")
-    assert reached.select("lower", "upper").to_numpy().T == pytest.approx(np.array(expected))
+    assert reached.select("lower", "upper").to_numpy() == pytest.approx(np.transpose(expected))
 
 
 def test_a_much_weaker_crowd_changes_no_level():
