@@ -11,7 +11,7 @@ import polars as pl
 from runfit.labels import ALL, MISSING
 from runfit.ordering import natural_order
 
-MOST_AT_ONCE = 2_000_000  # rows, unless one player has more
+MOST_AT_ONCE = 1_000_000  # rows, unless one player has more
 _MOST_NATURAL = 50_000  # past this, names go by length and text, which also orders whole numbers
 
 
@@ -46,8 +46,8 @@ def in_order_of_play(
     # One pass deals the rows out to files, so that neither time nor memory grows with their square.
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         files: dict[int, list[Path]] = {each: [] for each in batch.unique(maintain_order=True)}
-        for start in range(0, int(players["rows"].sum()), MOST_AT_ONCE):
-            block = rows.slice(start, MOST_AT_ONCE).collect()
+        for start in range(0, int(players["rows"].sum()), 2 * MOST_AT_ONCE):
+            block = rows.slice(start, 2 * MOST_AT_ONCE).collect()
             block = block.with_columns(batch=batch.gather(block["player"]))
             for (each,), part in block.partition_by("batch", as_dict=True).items():
                 files[each].append(Path(folder, f"{each}-{start}"))

@@ -3,6 +3,8 @@
 Only a player's first day at a level counts, since its later days are played by those who are stuck.
 """
 
+from functools import reduce
+
 import numpy as np
 import polars as pl
 from scipy.special import chdtrc
@@ -21,8 +23,12 @@ _SUMS = ("passes", "attempts", "players", "residual", "information", "squares")
 def find_changes(cells: pl.LazyFrame, fit: Fit | None, recorded: Floats) -> pl.DataFrame:
     """`level_changes`, with levels by number."""
     days = (_daily_residuals(visits_of(batch), fit, recorded) for batch in whole_players(cells))
-    changes = _best_steps(pl.concat(days))
+    changes = _best_steps(reduce(_added, days).sort("level", "day"))
     return _confirmed(changes, cells, fit) if fit and changes.height > 1 else changes
+
+
+def _added(so_far: pl.DataFrame, more: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat([so_far, more]).group_by("level", "day").sum()
 
 
 def _confirmed(changes: pl.DataFrame, cells: pl.LazyFrame, fit: Fit) -> pl.DataFrame:
@@ -82,7 +88,6 @@ def _chances(visits: pl.DataFrame, fit: Fit) -> Floats:
 
 def _best_steps(days: pl.DataFrame) -> pl.DataFrame:
     """Each level's clearest step, where that is significant and large enough to matter."""
-    days = days.group_by("level", "day").sum().sort("level", "day")
     sums, weight, residual = pl.col(_SUMS), pl.col("information"), pl.col("residual")
     time = pl.col("day").to_physical().cast(float)
     time -= (time * weight).sum() / weight.sum()
