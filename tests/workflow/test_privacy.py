@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from runfit.privacy import hosts_only
+from runfit.privacy import hosts_only, public_failure
 
 COLUMNS = {"score": "score", "player": "user"}
 
@@ -21,7 +21,7 @@ def test_a_snapshot_of_scores_holds_no_name_or_credential(project):
     assert "Zelda's" in (project.results / "d/logs/collect_rows.log").read_text()
     assert project.table("rejected").rows() == [("a.csv", 32, "score is not a number")]
     latest = project.results / "history/latest"
-    assert "b.csv, line 1 could not be used" in (latest / "index.html").read_text()
+    assert "b.csv could not be used" in (latest / "index.html").read_text()
     for path in filter(lambda each: each.is_file(), latest.rglob("*")):
         text = pl.read_parquet(path).write_csv() if path.suffix == ".parquet" else path.read_text()
         assert "Zelda" not in text, path
@@ -32,3 +32,9 @@ def test_a_snapshot_of_scores_holds_no_name_or_credential(project):
 )
 def test_an_address_keeps_its_host_alone(address):
     assert hosts_only(f"Get {address} now") == "Get https://host now"
+
+
+def test_a_failure_of_scores_is_published_as_a_place():
+    manifest = {"config": {"kind": "scores"}, "inputs": {"a": "", "a.csv": ""}}
+    told = public_failure(manifest, "a.csv, line 7: score 'Zelda' is not a number", "logs/x.log")
+    assert told == "a.csv, line 7 could not be used. The cause is in the log x.log."
