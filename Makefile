@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: run test
 
 run: .venv/.runtime
-	$(BIN)/snakemake
+	$(BIN)/snakemake --quiet host rules
 
 test: .venv/.test
 	$(BIN)/ruff check .

@@ -1,12 +1,7 @@
-"""Simulated players, and bookkeeping, for the studies of causes, difficulty and trends."""
+"""Simulated players, and bookkeeping, for the calibration studies."""
 
 import numpy as np
-import polars as pl
 from scipy.stats import binom
-
-from runfit.tallies.reduce import tally_scores
-
-ROLES = {"cause", "player", "time", "censored", "won"}
 
 
 def busy_players(rng, runs, players):
@@ -18,18 +13,6 @@ def busy_players(rng, runs, players):
 def draw_categories(rng, chances):
     """A category per row of chances."""
     return (rng.random((len(chances), 1)) > chances.cumsum(axis=1)[:, :-1]).sum(axis=1)
-
-
-def tallies_of(score, **columns):
-    """Columns that are None are left out; those that are no role are groupings."""
-    columns = {name: values for name, values in columns.items() if values is not None}
-    rows = pl.LazyFrame({"score": score, **columns}).with_columns(
-        pl.col(set(columns) - {"time", "censored", "won"}).cast(pl.String),
-        file=pl.lit("simulated"),
-        line=pl.int_range(pl.len()),
-    )
-    groups = [name for name in columns if name not in ROLES]
-    return tally_scores(rows, groups=groups, cause="cause" if "cause" in columns else None, seed=0)
 
 
 def covered(rows, truth):

@@ -57,8 +57,7 @@ class Analysed(Generic[Frame]):
         return page
 
     def __repr__(self) -> str:
-        sentences = self._results.tables["findings"]["text"]
-        return "\n- ".join([self._results.overview, *sentences])
+        return "\n- ".join([self._results.overview, *self._results.tables["findings"]["text"]])
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's style out of the notebook, and its base keeps links within it.

@@ -1,7 +1,7 @@
 """Numbers as people read them, for sentences, axes and table cells."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -14,17 +14,6 @@ def number(value: float, digits: int = 3) -> str:
         return f"{value:,.0f}"
     rounded = float(f"{value:.{digits}g}")
     return f"{rounded:,.{digits}g}" if abs(rounded) != 10**digits else f"{rounded:,.0f}"
-
-
-def percent(share: float) -> str:
-    """57% or 0.063%, and never 100% for a share that falls short of it."""
-    if 0.99 < share < 1:
-        return f"{100 * share:.{math.ceil(-math.log10(100 * (1 - share)))}f}%"
-    return f"{number(100 * share, 2)}%"
-
-
-def interval(lower: float, upper: float, form: Callable[[float], str] = number) -> str:
-    return f"{form(lower)} to {form(upper)}"
 
 
 def p_value(value: float) -> str:

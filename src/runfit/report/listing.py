@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from runfit.formatting import PERCENT, PLAIN, Form
+from runfit.formatting import PLAIN, Form
 from runfit.storage import as_csv
 
 MOST_ROWS = 1000
@@ -41,9 +41,8 @@ class Listing:
 
     def cells(self, sentences: Iterable[str] = ()) -> list[list[Cell]]:
         """The leading rows. In the row that a sentence quotes most, the quoted cells are marked."""
-        forms = dict.fromkeys(self.forms, PERCENT) if isinstance(self.forms, tuple) else self.forms
         rows = [
-            [_cell(value, forms.get(heading, PLAIN)) for heading, value in row.items()]
+            [_cell(value, self.forms.get(heading, PLAIN)) for heading, value in row.items()]
             for row in self.rows.head(MOST_ROWS).iter_rows(named=True)
         ]
         for sentence in sentences:

@@ -5,10 +5,7 @@ from enum import Enum, auto
 
 from runfit.report.listing import Listing, ranged
 
-__all__ = ["INTERVAL", "Listing", "Question", "Section", "ranged"]
-
-# The headings of an interval's ends, and the columns that hold them.
-INTERVAL = {"95% from": "lower", "to": "upper"}
+__all__ = ["Listing", "Question", "Section", "ranged"]
 
 
 class Question(Enum):
@@ -26,12 +23,11 @@ class Question(Enum):
     STATISTICS = auto()  # the part for statisticians
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Section:
     id: str  # what its charts call it
     title: str
-    findings: list[str] = field(default_factory=list)
+    question: Question
     paragraphs: list[str] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)
     method: str = ""  # a few sentences for the methods at the end
-    question: Question = Question.STATISTICS

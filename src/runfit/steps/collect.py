@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from runfit.analyses.data import INGEST, REJECTED
 from runfit.files import remove_folder
 from runfit.ingest.collect import collect
 from runfit.ingest.settings import ParseSettings
@@ -28,6 +29,8 @@ def run(
         for rejection in accounts["rejected"].head(_MOST_LOGGED).iter_rows():
             logging.getLogger("runfit").info("Rejected %s, line %d: %s", *rejection)
         accounts["rejected"] = public_rejections(accounts["rejected"])
+    for table in (INGEST, REJECTED):
+        table.check(accounts[table.name])
     write_tables(accounts, tables)
     for unused in set(cache.iterdir()) - set(parts):
         if _ENTRY.fullmatch(unused.name):
