@@ -45,7 +45,10 @@ def sections(results: Results) -> Iterator[Section]:
 
 def _listings(results: Results) -> Iterator[Listing]:
     shifts, drift = described(results, "shifts"), described(results, "drift")
-    forms, shared = {_SIZE: CHANGE, "p": P_VALUE}, {"What": "what", _SIZE: "change", "p": "p"}
+    forms, shared = (
+        {_SIZE: CHANGE, "Adjusted p": P_VALUE},
+        {"What": "what", _SIZE: "change", "Adjusted p": "p"},
+    )
     dates = {name.title(): pl.col(name).cast(pl.String) for name in ("date", "earliest", "latest")}
     rows = shifts.select(**shared, **dates)
     for side in ("before", "after"):
