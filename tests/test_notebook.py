@@ -1,6 +1,9 @@
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import runfit
@@ -8,7 +11,11 @@ import runfit
 RUNS = {"points": [5, 9, 2, 7], "death": ["wall", " Wall", None, "wall"], "user": list("abab")}
 
 
-@pytest.mark.parametrize("frame", [dict, pl.DataFrame, pd.DataFrame])
+def records(columns):
+    return pl.DataFrame(columns).to_dicts()
+
+
+@pytest.mark.parametrize("frame", [dict, pl.DataFrame, pd.DataFrame, pa.table, records])
 def test_frames_are_read_as_files_are(frame, tmp_path):
     pl.DataFrame(RUNS).write_csv(tmp_path / "runs.csv")
     roles = {"score": "points", "cause": "death", "player": "user"}
@@ -33,6 +40,18 @@ def test_pandas_times_and_categories():
 def test_arrays(array):
     ability = runfit.estimate_ability(runfit.tally(array([3, 1, 2, 5]), kind="streaks"))["ability"]
     assert ability.filter(model="separate").select("alpha", "beta").row(0) == (8, 5)
+
+
+def test_decimals_are_numbers_and_a_set_is_a_list():
+    frame = pd.DataFrame({"score": [Decimal("1.250"), Decimal(100), Decimal(3)], "os": list("abc")})
+    ours = runfit.tally(frame, player=None, where={"os": {"not": {"c"}}})
+    assert ours.counts.equals(runfit.tally([1.25, 100]).counts)
+
+
+@pytest.mark.parametrize("data", [None, 5, pd.DataFrame([[1, 2]], columns=["score", "score"])])
+def test_what_is_no_table_is_refused(data):
+    with pytest.raises(runfit.InputError, match=r"is no column|2 columns are called"):
+        runfit.tally(data)
 
 
 def test_bad_values_are_reported():

@@ -19,6 +19,7 @@ _CONFIG, _SNAKEFILE = Path("config.yaml"), Path("Snakefile")
 _PROFILE = Path("profiles/default/config.yaml")
 _STUB = Path(WORKFLOW).with_name("stub.smk").read_text(encoding="utf-8")
 
+_DATE_ORDERS = ["day-first", "month-first", "year-first"]
 _ROLE_HELP = {
     "score": "each run's score",
     "cause": "what ended the run",
@@ -88,9 +89,7 @@ def _role_options(command: Any) -> Any:
 @click.option("--header", metavar="A,B,C", help="Column names for files that have none.")
 @click.option("--pattern", help="For free text, a regular expression with named groups.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="Settles numbers such as 1,234.")
-@click.option(
-    "--date-order", type=click.Choice(["day-first", "month-first"]), help="Settles 03/04/2011."
-)
+@click.option("--date-order", type=click.Choice(_DATE_ORDERS), help="Settles 03/04/2011.")
 @click.option("--time-format", help="unix, apple, ticks, filetime, spreadsheet or a layout.")
 @click.option("--records", help="The array of a JSON document.")
 @click.option("--sheet", help="The sheet of a workbook.")

@@ -62,6 +62,10 @@ def test_two_stray_quotes_do_not_swallow_the_rows_between():
         "score,cause\r1,a\r2,b\r",
         "score,cause\n1,a\nscore,cause\n2,b\n",
         "k,score,cause\nx=1,1,a\nx=2,2,b\n",
+        " score | cause \n-------+-------\n     1 | a\n     2 | b\n(2 rows)\n\n",
+        "+---+---+\n| score | cause |\n+---+---+\n|  1 | a  |\n|  2 | b  |\n+---+---+\n",
+        "| score | cause |\n|:--|--:|\n| 1 | a |\n| 2 | b |\n",
+        "score,cause\n-----,-----\n1,a\n2,b\n\n(2 rows affected)\n",
         "sep=;\nscore;cause\n1;a\n2;b\n",
         "score\n\nscore|cause\n1|a\n2|b\n",
         "\n" * 500 + "# score,cause\n1,a\n2,b\n",
@@ -83,11 +87,40 @@ def test_a_decimal_comma_leaves_the_numbers_of_typed_formats_alone():
     assert rows["score"] == [1.234] * 4 + [1230]
 
 
+def test_a_backslash_may_escape_a_quote():
+    spark = "score,data\n" + r'1,"{\"cause\":\"a\\\\b\",\"n\":1}"'
+    assert ingest(spark, cause="data.cause").rows["cause"] == ["a\\b"]
+    plain = "score,cause\n" + r'1,"C:\"' + "\n" + r'2,"\\a\""b"'
+    assert ingest(plain, cause="cause").rows["cause"] == ["C:\\", r"\\a\"b"]
+
+
+@pytest.mark.parametrize("header", [["score", "level"], ["level", "players"]])
+def test_rows_under_another_header_are_not_read_under_the_first(header):
+    rows = [["level", "score"], [1, 100], header, [300, 3]]
+    for content in ("".join(f"{a},{b}\n" for a, b in rows), workbook(rows)):
+        with pytest.raises(InputError, match="line 3: a table with other columns"):
+            ingest(content, groups=["level"])
+
+
+@pytest.mark.parametrize("mark", ["\t", ":", ";", ", ", " "])
+def test_keys_of_a_log_may_differ_in_case(mark):
+    rows = ingest(f"Score=1{mark}CAUSE=a\nscore=2{mark}cause=b\n", cause="Cause").rows
+    assert (rows["score"], rows["cause"]) == ([1, 2], ["a", "b"])
+
+
+def test_a_subtotal_is_no_run():
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in [["cause", "score"], ["a", 1], ["a Total", "=SUBTOTAL(9,B2:B2)"], ["b", 2]]:
+        book.active.append(row)
+    book.save(file)
+    assert ingest(file.getvalue()).rejected == {3: "score is a subtotal"}
+
+
 def test_a_total_is_no_run():
-    rows = [["cause", "score"], ["a", 1], ["b", 2], ["Total", 3]]
+    rows = [["cause", "score"], ["a", 1], ["b", 2], ["Total", 3], ["Average", 1.5]]
     for content in ("".join(f"{a},{b}\n" for a, b in rows), workbook(rows)):
         result = ingest(content)
-        assert (result.rows["score"], list(result.rejected)) == ([1, 2], [4])
+        assert (result.rows["score"], list(result.rejected)) == ([1, 2], [4, 5])
 
 
 def test_header_names_the_columns_of_files_that_have_none():

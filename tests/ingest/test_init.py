@@ -1,5 +1,6 @@
 import json
 import shlex
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -233,6 +234,27 @@ def test_durations_are_better_when_lower_and_it_says_so():
     assert "Lower scores count as better" in run("driver,lap\na,1:23.45\nb,DNF\nc,1:19.2\n").output
     assert written()["better"] == "lower"
     assert rows_of("runs.csv", "--force")["censored"] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("text", "key", "expected"),
+    [
+        ("driver,lap_time_ms\na,83450\nb,79200\n", "better", "lower"),
+        ("level,result,moves\n1,win,9\n2,lose,30\n2,quit,4\n", "misses", ["lose", "quit"]),
+        ("level,status,moves\n1,Victory,9\n2,Defeat,30\n", "hits", ["Victory"]),
+        ("distinct_id,score\na,5\nb,9\n", "columns", {"score": "score", "player": "distinct_id"}),
+        ("bucket,users,conversions\nA,900,90\nB,910,120\n", "groups", ["bucket"]),
+    ],
+)
+def test_what_studios_call_things(text, key, expected):
+    run(text)
+    assert written()[key] == expected
+
+
+def test_a_zip_archive():
+    with zipfile.ZipFile("runs.zip", "w") as archive:
+        archive.writestr("day/1.csv", "player,score\na,5\nb,9\n")
+    assert rows_of("runs.zip")["score"] == [5, 9]
 
 
 def test_it_writes_no_config_that_the_data_contradict():

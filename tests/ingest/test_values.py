@@ -69,6 +69,13 @@ def test_a_decimal_mark_seen_early_holds_for_later_blocks():
         "1297976400000",
         "1297976400000000",
         "40591.875",
+        "Thu Feb 17 2011 22:00:00 GMT+0100 (Central European Standard Time)",
+        "2011-02-17 13:00:00 -0800 PST",
+        "2011-02-17T22:00:00+01:00[Europe/Paris]",
+        "February 18, 2011 at 2:30:00 AM UTC+5:30",
+        "17/Feb/2011:21:00:00 +0000",
+        "2011.02.17-21.00.00",
+        "2011-02-17_21-00-00",
     ],
 )
 def test_times_alone_and_among_other_forms(cell):
@@ -100,6 +107,25 @@ def test_a_blank_time_is_kept_and_a_wrong_one_rejected():
         column("at", ["", " ", "2011-02-30", "soon", "12", "0001-01-01", "May"]), time="at"
     )
     assert (result.rows["time"], list(result.rejected)) == ([None, None], [4, 5, 6, 7, 8])
+
+
+def test_a_time_that_was_never_set_is_blank():
+    cells = ["1970-01-01 00:00:00", "1900-01-01", "0001-01-01T00:00:00Z", "0", "N/A", "2011-02-17"]
+    times = ingest(column("at", cells), time="at").rows["time"]
+    assert times == [None] * 5 + [datetime(2011, 2, 17, tzinfo=UTC)]
+
+
+def test_short_years_may_come_first():
+    dates = column("at", ["24/01/05", "24/01/25"])
+    with pytest.raises(InputError, match="`date_order: year-first`"):
+        ingest(dates, time="at")
+    times = ingest(dates, time="at", date_order="year-first").rows["time"]
+    assert times == [datetime(2024, 1, day, tzinfo=UTC) for day in (5, 25)]
+
+
+def test_a_layout_has_pythons_fraction():
+    read = ingest(column("at", ["2011 48 01:02:03.5"]), time="at", time_format="%Y %j %H:%M:%S.%f")
+    assert read.rows["time"] == [datetime(2011, 2, 17, 1, 2, 3, 500_000, tzinfo=UTC)]
 
 
 def test_an_ambiguous_date_names_the_setting():

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 import polars as pl
@@ -53,11 +54,10 @@ def as_series(cells: pl.Series | list[Any]) -> pl.Series:
         with suppress(UnicodeError, TypeError, OverflowError):
             series = pl.Series(cells, dtype=None if kinds else pl.String)
             return series.fill_nan(None) if series.dtype.is_float() else series
-    numbers = pl.Series(
-        [cell if isinstance(cell, float) else None for cell in cells], dtype=pl.Float64
-    )
+    stored = [float(cell) if isinstance(cell, float | Decimal) else None for cell in cells]
+    numbers = pl.Series(stored, dtype=pl.Float64).fill_nan(None)
     text = pl.Series(list(map(_written, cells)), dtype=pl.String)
-    return mixed(text, numbers.fill_nan(None)) if numbers.count() else text
+    return mixed(text, numbers) if numbers.count() else text
 
 
 def _written(cell: Any) -> str | None:

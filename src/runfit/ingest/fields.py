@@ -74,14 +74,11 @@ class Fields:
     def sort_keys(self, name: str) -> pl.Series:
         """Numbers as they are, and times as epoch seconds."""
         first = as_text(self.cells[name].head(100)).drop_nulls().to_list()
-        readers = [self.numbers, self._seconds]
+        readers = [self.numbers, lambda name: self.times(name).to_physical() / 1e6]
         if first and re.search(r"\d[-/:]\d", first[0]):
             readers.reverse()
         keys = readers[0](name)
         return keys.fill_null(readers[1](name)) if keys.has_nulls() else keys
-
-    def _seconds(self, name: str) -> pl.Series:
-        return self.times(name).to_physical() / 1e6
 
     def meet(self, conditions: dict[str, Any]) -> pl.Series:
         """Which rows meet all the conditions."""

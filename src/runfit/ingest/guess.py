@@ -41,13 +41,14 @@ _FITS: dict[str, Test] = {
 
 
 def events(column: Column, pattern: str) -> list[str]:
-    """The labels that are such events, if the column logs the starts and ends of levels."""
+    """The labels that are such events, if the column says how levels end."""
     labels = column.cells.drop_nulls().unique(maintain_order=True).head(_MOST_LABELS).to_list()
     found = {
         each: [label for label in labels if re.search(each, label.lower()) and len(label) < 30]
         for each in (vocabulary.START, vocabulary.FAIL, vocabulary.PASS)
     }
-    return found[pattern] if all(found.values()) and len(labels) < _MOST_LABELS else []
+    ends = found[vocabulary.FAIL] and found[vocabulary.PASS] and len(labels) < _MOST_LABELS
+    return found[pattern] if ends else []
 
 
 @dataclass
@@ -109,7 +110,8 @@ class Guess:
             for made in self.named(vocabulary.NAMES["made"], _is_count)
             if made is not tries and (made.numbers > 1).any()
         ]
-        levelled = outcomes if self.for_role("level") and not self.for_role("cause") else []
+        ends = outcomes or each("made", self.free(lambda column: events(column, vocabulary.PASS)))
+        levelled = ends if self.for_role("level") and not self.for_role("cause") else []
         # Streaks are short and whole, so other numbers are scores.
         short = [each for each in measures if _is_count(each) and not each.mostly(r"\d{3}|[3-9]\d")]
         tiers = [

@@ -81,6 +81,7 @@ def _convert_together(group: list[Block], settings: ParseSettings) -> Rows | Non
     joined.lines = [places[each.file] * FILE_STRIDE + line for each in group for line in each.lines]
     for name in settings.wanted:
         joined.fields[name] = [cell for block in group for cell in block.fields[name]]
+    joined.found = [*{name for block in group if not block.keyed for name in block.found}]
     for block in group:
         joined.broken += [(places[block.file] * FILE_STRIDE + at, why) for at, why in block.broken]
     with suppress(InputError):

@@ -42,7 +42,7 @@ def propose(paths: list[str], kind: str | None, columns: dict[str, str], **given
     guess.reserved = groups = list(map(find, reading.groups))
     kind = _choose_kind(guess, kind, paths[0])
     main, keys = guess.roles[ROLES[kind][0]], dict[str, Any]()
-    if kind == "attempts" and events(main, vocabulary.START):
+    if kind == "attempts" and events(main, vocabulary.START if main.is_binary else vocabulary.PASS):
         keys = {"hits": events(main, vocabulary.PASS), "misses": events(main, vocabulary.FAIL)}
         where = {main: keys["hits"] + keys["misses"]}
     for event in guess.named(vocabulary.EVENTS, lambda column: column.is_text):
@@ -57,7 +57,8 @@ def propose(paths: list[str], kind: str | None, columns: dict[str, str], **given
     if kind == "scores":
         if main.is_time and main in Guess(seen, False).for_role("time"):
             raise InputError(f"{paths[0]}: '{main.name}' holds dates. Name another with --score.")
-        lower = main.is_duration and vocabulary.ENDURANCE.isdisjoint(main.words)
+        is_race = main.is_duration or re.match(vocabulary.RACES, "".join(main.words))
+        lower = bool(is_race) and vocabulary.ENDURANCE.isdisjoint(main.words)
         keys = {"better": "lower" if lower else None} | _endings(guess, where, lower)
         keys["id"] = guess.id()
         guess.reserved = [*groups, *keys["id"], *keys["won"], *keys["censored"]]

@@ -1,7 +1,7 @@
 """Finding the rows whose `id` has occurred before, in bounded memory."""
 
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -61,30 +61,19 @@ def find_repeats(id_files: list[Ids], scratch: Path) -> Repeats:
 
 def _buckets(id_files: list[Ids], count: int, scratch: Path) -> Iterator[pl.DataFrame]:
     """The ids in row order, in shares that hold all of an id's rows or none."""
+    pieces = (
+        part.read(path).with_columns(pl.col("line") + shift, piece=pl.lit(index, pl.UInt32))
+        for index, (path, _, shift) in enumerate(id_files)
+    )
     if count == 1:
-        yield pl.concat(_batches(id_files))
+        yield pl.concat(pieces)
         return
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        spilled: list[list[Path]] = [[] for _ in range(count)]
-        for index, batch in enumerate(_batches(id_files)):
-            shares = batch.with_columns(bucket=pl.col("low") % count).partition_by(
-                "bucket", as_dict=True, include_key=False
-            )
-            for bucket, paths in enumerate(spilled):
-                paths.append(Path(folder) / f"{bucket}-{index}.arrow")
-                with paths[-1].open("wb") as file:
-                    shares.get((bucket,), batch.clear()).write_ipc(file)
-        del batch, shares
-        for paths in spilled:
+        spilled = defaultdict[object, list[Path]](list)
+        for index, ids in enumerate(pieces):
+            for (bucket,), share in ids.group_by(bucket=pl.col("low") % count):
+                spilled[bucket].append(path := Path(folder) / f"{bucket}-{index}.arrow")
+                with path.open("wb") as file:
+                    share.write_ipc(file)
+        for paths in spilled.values():
             yield pl.concat(pl.read_ipc(path.read_bytes()) for path in paths)
-
-
-def _batches(id_files: list[Ids]) -> Iterator[pl.DataFrame]:
-    batch, rows = [], 0
-    for index, (path, _, shift) in enumerate(id_files):
-        piece = pl.lit(index, pl.UInt32)
-        batch.append(part.read(path).with_columns(pl.col("line") + shift, piece=piece))
-        rows += batch[-1].height
-        if rows >= ROWS_IN_MEMORY // 2 or index == len(id_files) - 1:
-            yield pl.concat(batch)
-            batch, rows = [], 0

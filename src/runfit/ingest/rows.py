@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from runfit.errors import InputError
 from runfit.ingest import limits
 from runfit.ingest.block import Block, side_by_side
 from runfit.ingest.cells import Distinct, Spellings, as_text, blank_to_null, fold, tidy, truth
 from runfit.ingest.fields import Fields
+from runfit.ingest.names import looks_numeric, matches
 from runfit.labels import MISSING, WON
 
 REJECTS = pl.Schema({"line": pl.Int64, "reason": pl.String})
@@ -23,7 +25,8 @@ _OUTCOMES = dict.fromkeys(_HITS.split(), True) | dict.fromkeys(_MISSES.split(), 
 # What the results of races have in place of a time.
 _UNFINISHED = ["dnf", "did not finish", "dsq", "dq", "ret", "retired"]
 _UNSTARTED = ["dns", "did not start"]
-_NO_TIME = ["", "na", "nan", "nat", "none", "null", "0000-00-00", "0000-00-00 00:00:00"]
+_NO_TIME = r"^(?:|0|n/?a|nan|nat|none|null|0000-00-00.*|0001-01-01[t ]00:00.*)$"
+_UNSET_TIMES = [0, -2_208_988_800 * 10**6]  # the starts of 1970 and 1900, as databases default to
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ def convert(block: Block, fields: Fields) -> Rows:
     table = _Table(fields)
     readers = {"scores": _read_scores, "streaks": _read_streaks, "attempts": _read_attempts}
     readers[settings.kind](table)
+    if table.rejected and not block.keyed:
+        _refuse_another_header(fields, pl.concat(table.rejected)["line"], block.found)
     rejected = pl.concat([pl.DataFrame(block.broken, REJECTS, orient="row"), *table.rejected])
     return Rows(
         pl.DataFrame({name: table.kept(cells) for name, cells in table.columns.items()}),
@@ -53,6 +58,21 @@ def convert(block: Block, fields: Fields) -> Rows:
         table.spellings(),
         table.ids() if settings.id else None,
     )
+
+
+def _refuse_another_header(fields: Fields, bad_lines: pl.Series, header: list[str]) -> None:
+    """The rows below it would be read under the wrong names."""
+    wanted, names = fields.settings.wanted, {name.strip() for name in header}
+    rows = side_by_side([*(as_text(fields.cells[name]) for name in wanted), fields.lines])
+    named = pl.any_horizontal(pl.col(pl.String).is_in(names))
+    for *cells, line in rows.filter(pl.last().is_in(bad_lines.implode())).filter(named).rows():
+        own = [cell in names and matches(a, [cell]) for a, cell in zip(wanted, cells, strict=True)]
+        renamed = cells[0] and any(own) and not (own[0] or looks_numeric(cells[0]))
+        if renamed or (names.issuperset(cells) and not all(own)):
+            raise InputError(
+                f"{fields.path}, line {line}: a table with other columns, or with another order "
+                "of them, starts here. Give each table a file of its own."
+            )
 
 
 class _Table:
@@ -105,11 +125,12 @@ class _Table:
 
     def read_time(self) -> None:
         if name := self.roles.get("time", ""):
-            self.columns["time"] = times = self.fields.times(name)
+            times = self.fields.times(name)
+            self.columns["time"] = times.set(times.to_physical().is_in(_UNSET_TIMES), None)
             if times.has_nulls():
                 cells = as_text(self.fields.cells[name]).str.strip_chars().str.to_lowercase()
-                unread = times.is_null() & ~cells.is_in(_NO_TIME)
-                self.reject(unread, name, "is not a time such as 2011-02-07 21:00")
+                unread = times.is_null() & ~cells.str.contains(_NO_TIME)
+                self.reject(unread, name, "is not a time like 2011-02-07 21:00; see `time_format`")
 
     def read_flag(self, role: str, meaning: Callable[[str], bool | None], complaint: str) -> None:
         flags = Distinct(self.fields.cells[self.roles[role]]).map(meaning, pl.Boolean)

@@ -110,7 +110,8 @@ def survey(paths: list[str], reading: ParseSettings) -> tuple[list[Column], Pars
                 matched, _ = _columns(paths, replace(tweets, format="text"))
                 if [each.name for each in matched] == ["score", "death", "device"]:
                     return matched, tweets
-        if not first.keyed and _lacks_header(_columns([first.file or paths[0]], reading)[0]):
+        own = _columns([first.file], reading)[0] if first.file in paths else columns
+        if not first.keyed and _lacks_header(own):
             reading = replace(reading, header=[f"column_{n + 1}" for n in range(len(first.found))])
             columns, _ = _columns(paths, reading)
     if not columns:

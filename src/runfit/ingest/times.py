@@ -15,11 +15,12 @@ TIME = pl.Datetime("us", "UTC")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d:\d\d(\.\d{3}|\.\d{6})?(Z|[-+]\d\d:?\d\d)?)?")
 _TWITTER = re.compile(r"[A-Z][a-z]{2} [A-Z][a-z]{2} \d\d \d\d:\d\d:\d\d \+0000 \d{4}")
 _CLOCK = (
-    r"^(?<before>.{6,30}?)(?:(?:t|_|,? |,? at )(?<hour>\d\d?)[:.](?<minute>\d\d)"
-    r"(?:[:.](?<second>\d\d(?:[.,]\d+)?))? ?(?<half>[ap]m)? ?(?:z|utc|gmt)?"
-    r"(?:(?<sign>[-+])(?<hours>\d\d):?(?<minutes>\d\d)?)?(?<after> \d{4})?)?$"
+    r"^(?<before>.{6,30}?)(?:(?:t|_|,? |,? at | @ )(?<hour>\d\d?)[:.](?<minute>\d\d)"
+    r"(?:[:.](?<second>\d\d(?:[.,]\d+)?))? ?(?<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?<sign>[-+])"
+    r"(?<hours>[01]\d|\d):?(?<minutes>\d\d)?(?: [a-z]+| ?[(\[].*)?)?(?<after> \d{4})?)?$"
 )
-_DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)[-/.] ?\d{2,4}")
+_DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(\d{2,4})")
+_MONTH_DAY_YEAR = {"day-first": (3, 1, 4), "month-first": (1, 3, 4), "year-first": (3, 4, 1)}
 _EPOCH = datetime(1970, 1, 1)
 # When each count starts, and its units in seconds. From 1973, Unix's do not overlap.
 _COUNTS: dict[str, tuple[datetime, list[float]]] = {
@@ -108,7 +109,9 @@ class TimeReader:
     def _any_form(self, text: pl.Series, lines: pl.Series) -> pl.Series:
         """Dates repeat, so a library reads each once, and the clock is added to it."""
         text = text.str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars(" '")
-        text = text.str.replace(r"^([\d-]{8,10})[t_ ](\d\d)(\d\d)(\d\d)?", "$1 $2:$3:$4")
+        # As in file names, Unreal's logs and a web server's.
+        packed = r"^([\d.-]{8,10}|\S+/\d{4})[-t_ :](\d\d)[-.:]?(\d\d)[-.:]?(\d\d)?"
+        text = text.str.replace(packed, "$1 $2:$3:$4")
         text = text.str.replace(r":(\D|$)", "$1")
         numbers = text.str.replace(",", ".").cast(pl.Float64, strict=False)
         parts = text.set(numbers.is_not_null(), None).str.extract_groups(_CLOCK).struct.unnest()
@@ -133,27 +136,33 @@ class TimeReader:
         day_first, month_first = (any(int(each[part]) > 12 for each in found) for part in (1, 3))
         if self.date_order or not found:
             return
-        if day_first != month_first:
+        firsts, lasts = ({each[part] for each in found} for part in (1, 4))
+        # Days vary more than years do, so 24-01-05 to 24-02-28 are not from 2001 to 2031.
+        year_first = all(len(each) == 2 for each in firsts | lasts) and len(firsts) < len(lasts)
+        if year_first and not month_first and max(lasts) <= "31":
+            self._ask(found[0][0], dates, lines, "year")
+        elif day_first != month_first:
             self.date_order = "day-first" if day_first else "month-first"
         elif not month_first and all(each[2] == "." for each in found):
             self.date_order = "day-first"  # nobody writes month.day.year
         elif date := next((each[0] for each in found if int(each[1]) != int(each[3])), None):
-            line = lines.filter(dates.codes == dates.values.index(date))[0]
-            raise Question(
-                f"{self.path}, line {line}: the date '{date}' in column '{self.column}' is "
-                "ambiguous, as the day or the month may come first.",
-                [{"date_order": "day-first"}, {"date_order": "month-first"}],
-            )
+            self._ask(date, dates, lines, "month")
+
+    def _ask(self, date: str, dates: Distinct, lines: pl.Series, other: str) -> None:
+        line = lines.filter(dates.codes == dates.values.index(date))[0]
+        raise Question(
+            f"{self.path}, line {line}: the date '{date}' in column '{self.column}' is "
+            f"ambiguous, as the day or the {other} may come first.",
+            [{"date_order": "day-first"}, {"date_order": f"{other}-first"}],
+        )
 
     def _midnight(self, date: str) -> int | None:
         from dateutil import parser
 
         # Left to itself, the parser swaps day and month where they do not fit, and fills gaps.
         if parts := _DAY_AND_MONTH.fullmatch(date):
-            day, month = (
-                parts.group(3, 1) if self.date_order == "month-first" else parts.group(1, 3)
-            )
-            date = f"{month}/{day}/{re.split(r'[-/. ]', date)[-1]}" if int(month) <= 12 else ""
+            month, day, year = parts.group(*_MONTH_DAY_YEAR[self.date_order or "day-first"])
+            date = f"{month}/{day}/{year}" if int(month) <= 12 else ""
         elif len(re.findall(r"\d+|[a-z]{3,}", date)) < 3 and not re.fullmatch(r"\d{8}", date):
             return None
         try:
@@ -163,6 +172,7 @@ class TimeReader:
 
 
 def _by_layout(text: pl.Series, layout: str) -> pl.Series:
+    layout = layout.replace(".%f", "%.f")  # in Polars, %f is nanoseconds
     if "%H" in layout and "%M" not in layout:  # Polars takes no hour without its minute
         text, layout = text + "00", layout + "%M"
     try:

@@ -81,6 +81,8 @@ def groupings(dataset: Settings) -> list[str]:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, set | frozenset | range):
+        return sorted(value, key=str)
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 

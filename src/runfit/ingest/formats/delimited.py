@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from runfit.errors import InputError
 from runfit.ingest.block import FEW_BYTES, Block, line_numbers
-from runfit.ingest.formats.table import NULLS, filled_width, find_header, reject_total
+from runfit.ingest.formats.table import NULLS, filled_width, find_header, reject_totals
 from runfit.ingest.limits import LONGEST_LINE, MOST_COLUMNS, MOST_LINES_IN_A_ROW, MOST_TITLE_ROWS
 from runfit.ingest.names import locate, looks_numeric
 from runfit.ingest.settings import ParseSettings
@@ -26,7 +26,9 @@ _SEPARATORS = ",;\t|"
 # With one column, a comma can only be part of a number.
 _NO_SEPARATOR = "\x1f"
 _FILLED = re.compile(rb"[^\s,;]")
-_LONGEST_TOTAL = 2**12
+# The rules and the count that a database's shell prints around its rows.
+_FRAME = re.compile(r"[+:| ]*--[-+:|,;\s]*|\(\d+ rows?(?: affected)?\)\s*")
+_SAMPLE_BYTES = 2**18
 _QUOTE, _BREAK = b'"\n'
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
@@ -54,12 +56,20 @@ def read_delimited(
                 continue
             layout, start = _read_header(text, path, settings, wanted)
             above, content = content.count(b"\n", 0, start), content[start:]
+        content = _with_doubled_quotes(content, layout.separator)
         text = Text(held + content, text.first_line + above, text.lines - above, text.is_last)
         block, held = _read_block(text, layout)
-        last = content[-_LONGEST_TOTAL:].rstrip(b"\r\n \t,;").rpartition(b"\n")[2]
-        cells = last.decode(errors="ignore").replace('"', "").split(layout.separator)
-        reject_total(block, cells if text.is_last else [])
+        end = content[-_SAMPLE_BYTES:].decode(errors="ignore").replace('"', "") * text.is_last
+        reject_totals(block, (row.split(layout.separator) for row in reversed(end.split("\n"))))
         yield block
+
+
+def _with_doubled_quotes(content: bytes, separator: str) -> bytes:
+    """Spark and MySQL put a backslash before a quote in a field, where others double it."""
+    escaped = rf'(?m)(?:^|[{re.escape(separator)}])"[^"\n]*\\"[^"\s{re.escape(separator)}]'
+    if b"\\" not in content or not re.search(escaped.encode(), content[:_SAMPLE_BYTES]):
+        return content
+    return b"\\".join(each.replace(b'\\"', b'""') for each in content.split(b"\\\\"))
 
 
 def _read_header(
@@ -92,9 +102,10 @@ def _read_header(
     if len(names) == 1 and not settings.separator:
         separator = _NO_SEPARATOR
     gaps = lines[last].count(separator + " "), lines[last].count(" " + separator)
-    padded = len(names) > 1 and len(names) - 1 in gaps
+    padded = (len(names) > 1 and len(names) - 1 in gaps) or lines[last].startswith("| ")
     repeated = [name.strip() for name in names] if skipped and len(names) > 1 else []
     layout = _Layout(separator, names, locate(wanted, names, place), padded, repeated)
+    skipped += bool(skipped and _FRAME.fullmatch("".join(lines[skipped : skipped + 1])))
     return layout, start + sum(map(len, head[:skipped]))
 
 
@@ -220,7 +231,7 @@ def _read_odd_rows(
         elif len(cells) >= fewest and not "".join(cells[width:]).strip():
             rows.append(list(map(str.strip, cells)) if layout.padded else cells)
             lines.append(line)
-        else:
+        elif len(cells) > 1 or not _FRAME.fullmatch(cells[0]):
             fields = f"{len(cells)} field{'s' * (len(cells) != 1)}"
             block.broken.append((line, f"the row has {fields}, not {fewest}"))
             end = start + 1

@@ -1,6 +1,7 @@
 """Data frames, dicts of columns and arrays, where a row's `line` is its number."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from io import IOBase
 from typing import Any
 
 import numpy as np
@@ -16,22 +17,25 @@ _BLOCK_ROWS = 2_000_000
 
 
 def read_frame(data: Any, wanted: list[str]) -> Iterator[Block]:
-    if not (hasattr(data, "columns") or isinstance(data, Mapping)):
+    if hasattr(data, "column_names") or getattr(getattr(data, "dtype", None), "names", None):
+        data = pl.DataFrame(data)  # an Arrow table, or NumPy's records
+    are_records = isinstance(data, list) and data and isinstance(data[0], Mapping)
+    if not (hasattr(data, "columns") or isinstance(data, Mapping) or are_records):
         data = {wanted[0]: data}
-    if isinstance(data, Mapping) and any(hasattr(each, "iloc") for each in data.values()):
+    if are_records or (isinstance(data, dict) and any(hasattr(v, "iloc") for v in data.values())):
         import pandas
 
         try:
-            data = pandas.DataFrame(data)
+            data = pandas.DataFrame(data, dtype=object if are_records else None)
         except ValueError as error:
             raise InputError(f"data: the columns cannot be aligned ({error}).") from None
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
-    columns = data.to_dict() if isinstance(data, pl.DataFrame) else dict(data.items())
+    columns = [*(data.to_dict() if isinstance(data, pl.DataFrame) else data).items()]
     if hasattr(data, "iloc"):
-        levels = [name for name in data.index.names if name is not None and name not in columns]
-        columns |= {name: data.index.get_level_values(name) for name in levels}
-    found, values = list(map(str, columns)), list(columns.values())
+        levels = [name for name in data.index.names if name is not None and name not in data]
+        columns += [(name, data.index.get_level_values(name)) for name in levels]
+    found, values = [str(name) for name, _ in columns], [cells for _, cells in columns]
     fields = {name: _cells(values[place]) for name, place in locate(wanted, found, "data").items()}
     if len(sizes := set(map(len, fields.values()))) > 1:
         raise InputError("data: the columns differ in length. Give one value per row in each.")
@@ -42,6 +46,8 @@ def read_frame(data: Any, wanted: list[str]) -> Iterator[Block]:
 
 
 def _cells(values: Any) -> Cells:
+    if isinstance(values, str | IOBase) or not isinstance(values, Iterable):
+        raise InputError(f"data: {values!r:.40} is no column. Give a frame, an array or a path.")
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
         values = pl.Series(values)
     if isinstance(values, pl.Series):

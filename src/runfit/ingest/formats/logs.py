@@ -22,7 +22,8 @@ def read_key_values(
     separator, found = settings.separator, list[str]()
     for lines, records in map(filled_lines, texts):
         sample = "".join(sample_of(records))
-        separator = separator or ("\t" if re.search(r"\t[^\t=:]+=", sample) else ":")
+        marks = re.findall(r"([\t:;,| ])(?= ?[^\d\s=:;,|][^\t=:;,|]{0,50}=)", sample)
+        separator = separator or min(marks, key="\t:;,| ".index, default=":")
         pairs = records.str.replace_all(separator, _BOUNDARY, literal=True)
         if separator == ":":
             pairs = pairs.str.replace_all(2 * _BOUNDARY, ":", literal=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from runfit.ingest.block import Block
@@ -52,9 +52,11 @@ def find_header(
     return best
 
 
-def reject_total(block: Block, last_row: Sequence[str]) -> None:
-    """Reject a last row such as `Total,,81234`, which would pass for the best run of all."""
-    words = [cell.strip() for cell in last_row if cell.strip() and not looks_numeric(cell)]
-    is_total = len(words) == 1 and _TOTAL.fullmatch(words[0]) and len(block.lines)
-    if is_total and all(line < block.lines[-1] for line, _ in block.broken):
-        block.reject([len(block.lines) - 1], f"the last row is a summary, '{words[0]}'")
+def reject_totals(block: Block, rows_upwards: Iterable[Sequence[str]]) -> None:
+    """Reject last rows such as `Total,,81234`, which would pass for the best runs of all."""
+    broken = max((line for line, _ in block.broken), default=0)
+    for row in filter(filled_width, rows_upwards):
+        words = " ".join(cell.strip() for cell in row if cell.strip() and not looks_numeric(cell))
+        if not (_TOTAL.fullmatch(words) and len(block.lines) and block.lines[-1] > broken):
+            break
+        block.reject([len(block.lines) - 1], f"the row is a summary, '{words}'")

@@ -12,7 +12,7 @@ from python_calamine import CalamineError, load_workbook
 
 from runfit.errors import InputError, Question
 from runfit.ingest.block import Block
-from runfit.ingest.formats.table import NULLS, find_header, reject_total
+from runfit.ingest.formats.table import NULLS, find_header, reject_totals
 from runfit.ingest.limits import LARGEST_WORKBOOK, MEGABYTE, MOST_SHEET_CELLS, MOST_TITLE_ROWS
 from runfit.ingest.names import locate, matches
 from runfit.ingest.settings import ParseSettings
@@ -20,12 +20,13 @@ from runfit.ingest.source import damaged
 
 _PLACE = rb"""\sr=["']([A-Z]{1,7})(\d{1,10})["']"""
 _FILLED = re.compile(_PLACE + rb"[^<>]*(?<!/)>")
-# Calamine reads these as empty cells. A formula that gave empty text has t="str".
+# Calamine reads these as empty or plain cells. A formula that gave empty text has t="str".
 _FAULTS = {
     "holds an error, such as #N/A": re.compile(_PLACE + rb'[^<>]*\st="e"'),
     "is a formula without a stored value; open the workbook and save it": re.compile(
         _PLACE + rb'(?![^<>]*t="str")[^<>]*><f\b[^<>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
     ),
+    "is a subtotal": re.compile(_PLACE + rb"[^<>]*><f\b[^<>]*>SUBTOTAL\("),
 }
 
 
@@ -66,7 +67,7 @@ def read_workbook(
             held = enumerate(block.fields[column])
             faulty = [row for row, cell in held if isinstance(cell, _Fault) and cell == fault]
             block.reject(faulty, f"{column} {fault}")
-        reject_total(block, _texts(next(reversed(rows.values()), [])))
+        reject_totals(block, map(_texts, reversed(rows.values())))
         yield block
 
 
@@ -106,10 +107,8 @@ def _sheets(file: IO[bytes], path: str, chosen: str | None) -> Iterator[tuple[st
         rows += [[] for _ in range(height - len(rows))]
         for row in rows:
             row += [""] * (width - len(row))
-        for fault, pattern in _FAULTS.items():
-            for letters, number in (
-                pattern.findall(content) if re.search(b'<f|t="e"', content) else []
-            ):
+        for fault, pattern in _FAULTS.items() if re.search(b'<f|t="e"', content) else []:
+            for letters, number in pattern.findall(content):
                 rows[int(number) - 1][_column_number(letters) - 1] = _Fault(fault)
         # Only downwards: a title that is merged across the table would pass for its header.
         for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:

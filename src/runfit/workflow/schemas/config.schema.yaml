@@ -66,7 +66,7 @@ $defs:
       encoding: {$ref: "#/$defs/text", description: Overrides the text encoding.}
       separator: {type: string, minLength: 1, maxLength: 1, description: Overrides the separator of fields.}
       decimal: {enum: [".", ","], description: "The decimal mark, where numbers such as 1,234 leave it open."}
-      date_order: {enum: [day-first, month-first], description: Settles dates such as 03/04/2011.}
+      date_order: {enum: [day-first, month-first, year-first], description: Settles dates such as 03/04/2011.}
       time_format: {type: string, pattern: "^(unix|apple|ticks|filetime|spreadsheet)$|%", description: "How times are written: unix, apple, ticks, filetime, spreadsheet, or a layout such as %Y%m%d%H."}
       records: {$ref: "#/$defs/text", description: The array of a JSON document.}
       sheet: {$ref: "#/$defs/text", description: The sheet of a workbook.}
