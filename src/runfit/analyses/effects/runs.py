@@ -21,7 +21,7 @@ from runfit.tallies.streaks import StreakTallies
 _MOST_GROUPS = 12  # that are set against the largest
 _MOST_WITH_BASELINE = 50  # that can be set against a chosen one
 _COMMON_ZEROS = 0.02
-_BATCH_ROWS = 4_000_000
+_BATCH_ROWS = 1_000_000
 _BLOCK_ROWS = 250_000
 _BLOCK_PLAYERS = 200  # at least, so that each block is a fair sample
 _MOST_CELLS = 20_000_000  # of attempts; past that, whole players are drawn
