@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -67,7 +68,7 @@ class _Sides:
         own = np.sum([np.bincount(block.codes[column], each, size) for block, each in pairs], 0)
         return np.array([own, np.full(size, own.sum() if baseline is None else own[baseline])])
 
-    @property
+    @cached_property
     def n(self) -> Floats:
         return self.total([block.by_cell[0] for block in self.blocks])
 
