@@ -54,7 +54,7 @@ def share_design(
 ) -> DesignEffects:
     """Of each category's share in each group. Both are numbered from 0, for the panel's runs.
 
-    Past the most common categories, the others take their median design effect.
+    A category can hide its design effect, so each has at least the median of the most common.
     """
     counts = np.bincount(category, minlength=categories)[:categories]
     measured = np.argsort(-counts, kind="stable")[:_MOST_MEASURED]
@@ -67,4 +67,5 @@ def share_design(
         return every
 
     effect, freedom, shared = map(extended, (design.effect, design.freedom, design.shared))
+    effect = np.maximum(effect, np.median(design.effect, axis=1, keepdims=True))
     return DesignEffects(effect, freedom, shared, design.one_player)

@@ -18,8 +18,9 @@ def pooled_means(groups: Groups, prior: float) -> dict[str, Floats]:
     log_cv, cv_variance = _pooled_log_cv(groups, prior)
     # A mean of gamma scores is gamma. No mean of real scores is known worse than a single run's.
     relative, shared = groups.sampling_error(np.exp(2 * log_cv) / groups.n, MEAN)
-    shortfall, variance = _log_of_gamma(np.maximum(1 / relative, 1))
-    variance += np.log(np.maximum(relative, 1))
+    variance = _log_of_gamma(np.maximum(1 / relative, 1))[1] + np.log(np.maximum(relative, 1))
+    # The bias of a log matters only where pooling averages it, which a shared error escapes.
+    shortfall = _log_of_gamma(np.maximum(1 / (relative - shared), 1))[0]
     log_mean, error = np.full((2, len(scoring)), np.nan)
     log_mean[scoring], error[scoring] = pool(
         (np.log(groups.unit) + shortfall)[scoring],
