@@ -138,9 +138,10 @@ def _edited(piece: Path, spellings: dict[str, dict[str, str]], repeated: pl.Seri
 
 def _account(ingest: pl.DataFrame, bad: list[pl.DataFrame], repeats: Repeats) -> Tables:
     files, first = ingest["file"], pl.col("line_first")
+    disagreeing = Counter(at for each in repeats.conflicts for at in each["line"] // FILE_STRIDE)
     repeated, clocked, conflicting = (
         pl.Series([counts[place] for place in range(len(files))], dtype=pl.Int64)
-        for counts in (repeats.rows, repeats.clock_times, repeats.conflicting)
+        for counts in (repeats.rows, repeats.clock_times, disagreeing)
     )
     earlier = pl.lit(files).gather(first // FILE_STRIDE), first % FILE_STRIDE
     reason = pl.format("has the id of {}, line {}, but disagrees with it", *earlier)

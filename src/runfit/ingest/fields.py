@@ -74,6 +74,7 @@ class Fields:
     def sort_keys(self, name: str) -> pl.Series:
         """Numbers as they are, and times as epoch seconds."""
         first = as_text(self.cells[name].head(100)).drop_nulls().to_list()
+        readers: list[Callable[[str], pl.Series]]
         readers = [self.numbers, lambda name: self.times(name).to_physical() / 1e6]
         if first and re.search(r"\d[-/:]\d", first[0]):
             readers.reverse()

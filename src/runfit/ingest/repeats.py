@@ -24,10 +24,9 @@ class Repeats:
 
     flags: dict[int, pl.Series] = field(default_factory=dict)  # by piece: which rows repeat an id
     conflicts: list[pl.DataFrame] = field(default_factory=list)  # line, line_first
-    # By raw file: the repeats, and those of them that are durations, or disagree.
+    # By raw file: the repeats, and those of them that are durations.
     rows: Counter[int] = field(default_factory=Counter)
     clock_times: Counter[int] = field(default_factory=Counter)
-    conflicting: Counter[int] = field(default_factory=Counter)
 
 
 def find_repeats(id_files: list[Ids], scratch: Path) -> Repeats:
@@ -45,11 +44,7 @@ def find_repeats(id_files: list[Ids], scratch: Path) -> Repeats:
         pairs = repeated.join(suspects.filter(is_first), on=["high", "low"], suffix="_first")
         disagreeing = pairs.filter(pl.col("content") != pl.col("content_first"))
         conflicts.append(disagreeing.select("line", "line_first"))
-        for counts, rows in (
-            (found.rows, repeated),
-            (found.clock_times, repeated.filter("clock")),
-            (found.conflicting, disagreeing),
-        ):
+        for counts, rows in ((found.rows, repeated), (found.clock_times, repeated.filter("clock"))):
             counts.update(dict((rows["line"] // part.FILE_STRIDE).value_counts().rows()))
         if sum(map(len, conflicts)) > MOST_CONFLICTS:
             raise InputError(

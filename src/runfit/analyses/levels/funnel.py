@@ -104,7 +104,7 @@ def _product_limit(left: Floats, known: Floats) -> pl.DataFrame:
     """Kaplan and Meier's chance to reach each level, with Greenwood's variance."""
     stayed = np.where(known > left, known - left, np.nan)
     reached = np.append(1, np.cumprod(stayed / known)[:-1])
-    greenwood = np.append(0, np.cumsum(left / known / stayed)[:-1])
+    greenwood = np.append(0, np.cumsum(left / stayed / known)[:-1])
     # The players whose plain share would be as precise.
     worth = (1 - reached) / np.where(greenwood > 0, reached * greenwood, np.nan)
     worth = np.where(reached < 1, worth, np.append(known[0], known[:-1]))

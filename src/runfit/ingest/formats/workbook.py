@@ -30,10 +30,6 @@ _FAULTS = {
 }
 
 
-class _Fault(str):
-    """In place of a cell, what is wrong with it."""
-
-
 def read_workbook(
     file: IO[bytes], path: str, settings: ParseSettings, wanted: list[str] | None
 ) -> Iterator[Block]:
@@ -64,8 +60,7 @@ def read_workbook(
             blanks = NULLS if wanted else (*NULLS, *_FAULTS)
             block.fields[column] = [None if cell in blanks else cell for cell in cells]
         for column, fault in itertools.product(list(block.fields), _FAULTS):
-            held = enumerate(block.fields[column])
-            faulty = [row for row, cell in held if isinstance(cell, _Fault) and cell == fault]
+            faulty = [row for row, cell in enumerate(block.fields[column]) if cell is fault]
             block.reject(faulty, f"{column} {fault}")
         reject_totals(block, map(_texts, reversed(rows.values())))
         yield block
@@ -109,7 +104,7 @@ def _sheets(file: IO[bytes], path: str, chosen: str | None) -> Iterator[tuple[st
             row += [""] * (width - len(row))
         for fault, pattern in _FAULTS.items() if re.search(b'<f|t="e"', content) else []:
             for letters, number in pattern.findall(content):
-                rows[int(number) - 1][_column_number(letters) - 1] = _Fault(fault)
+                rows[int(number) - 1][_column_number(letters) - 1] = fault  # in place of the cell
         # Only downwards: a title that is merged across the table would pass for its header.
         for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
             for row in rows[top + 1 : bottom + 1] if left < width else []:
