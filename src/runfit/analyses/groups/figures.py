@@ -21,7 +21,7 @@ def charts(results: Results) -> Iterator[Chart]:
     causes = by_group(results, results.cause).drop_nulls("median")
     shown = causes.head(style.MOST_ROWS).sort("median", "group")
     caption = "Bars span the middle half of each cause's runs, and dots are their recorded medians."
-    if 0 in shown["p25"]:
+    if min(shown["p25"]) == 0:
         caption += " Scores of 0 are drawn at the left end."
     if causes.height > shown.height:
         caption += f" These are the {shown.height} most common of {causes.height:,} causes."
