@@ -126,7 +126,7 @@ def test_the_example_finds_its_truths():
     results = results_of(runfit.tally(make_levels(), player="player", **roles), "levels")
     assert subjects(results) == ["wall 16", "wall 7", "change 7"]
     assert "easier on 2026-02-01" in texts(results)["change 7"]
-    assert texts(results)["losses"].endswith("No wall was found at level 11.")
+    assert "No wall was found at level 11. Most who stop at level 11" in texts(results)["losses"]
     assert not unsupported_numbers(results)
 
 
@@ -250,3 +250,22 @@ def test_calibration():
         if case.startswith(("two walls, 30", "a weaker", "a level that"))
     ]
     assert not misses(study.study(8, seed=1, cases=cases))
+
+
+def test_replays_for_a_harder_goal_make_no_wall():
+    rng = np.random.default_rng(1)
+    game = play(rng, SMOOTH - 1, 400)
+    again = np.repeat(np.unique(game["player"][game["level"] == 10]), 20)
+    replays = {"made": rng.random(len(again)) < 0.2, "player": again, "level": 9 + 0 * again}
+    results = report({name: np.r_[game[name], more] for name, more in replays.items()})
+    assert claims(results).is_empty()
+    assert rows(results, "pass_rate")["estimate"][8] < 0.3 < rows(results, MEDIAN)["lower"][8]
+
+
+@pytest.mark.parametrize("optional", [False, True])
+def test_a_level_is_not_blamed_for_players_who_passed_it(optional):
+    game = play(np.random.default_rng(1), WALLED, 600)
+    kept = (game["level"] < 30) | (game["player"] % 5 == 0) | (not optional)
+    results = report({name: game[name][kept] for name in ("made", "player", "level")})
+    text = results.tables["findings"].filter(subject="losses")["text"].item()
+    assert ("Most who stop at level 29 have passed it" in text) == optional

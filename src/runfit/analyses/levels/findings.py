@@ -103,6 +103,15 @@ def _losses(results: Results) -> Iterator[Finding]:
         text += " That is a wall." if worst.height == 1 else " These are the walls, too."
     else:
         text += f" No wall was found at {_named(*others)}."
+    visitors = quantity(results, Quantity.ATTEMPTS)
+    stuck = visitors.select("level", stuck=pl.col("players") - pl.col("count"))
+    done = worst.join(stuck, on="level", maintain_order="left")
+    done = done.filter(pl.col("count") > 2 * pl.col("stuck"))
+    if done.height:
+        text += (
+            f" Most who stop at {_named(*done['level'])} have passed it: see "
+            "whether what comes next is optional, locked or new."
+        )
     first = worst.select(_ENDS).row(0)
     yield Finding("levels", Verdict.FACT, text, "level_losses", "losses", *first)
 

@@ -29,7 +29,7 @@ def rate_levels(tallies: StreakTallies) -> Tables:
         visits = visits_of(batch)
         outcomes.append(visits.group_by("level", "made", "tries", "to_pass").len())
         if tallies.has_players:
-            records += split_records(visits)
+            records += split_records(visits if tallies.has_counts else _without_replays(visits))
             fates.append(count_fates(visits, len(names), window))
     counts = pl.concat(outcomes).sort(pl.all())
     players = sum(len(each.sizes) for each in records)
@@ -68,6 +68,14 @@ def rate_levels(tallies: StreakTallies) -> Tables:
         "level_changes": LEVEL_CHANGES.from_frames(changes),
         "level_players": LEVEL_PLAYERS.from_rows([(fit and fit.sd, window.quiet_days, reason)]),
     }
+
+
+def _without_replays(visits: pl.DataFrame) -> pl.DataFrame:
+    """Where most players move on once they pass, a replay has another aim, such as a third star."""
+    passed = visits.filter(pl.col("made") > 0)
+    if 2 * (passed["tries"] > passed["to_pass"]).sum() > passed.height:
+        return visits
+    return visits.with_columns(made=pl.col("made").clip(0, 1), tries="to_pass")
 
 
 def _totals(counts: pl.DataFrame, *, by_player: bool) -> tuple[Floats, Floats, Floats, Floats]:
