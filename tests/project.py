@@ -87,4 +87,4 @@ class Project:
 
 def jobs(output):
     """The rules that a run executed or, in a dry run, would execute."""
-    return set(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE)) - {"all", "default"}
+    return set(re.findall(r"^ *(?:local)?rule (\w+):", output, re.MULTILINE)) - {"all", "default"}

@@ -38,7 +38,7 @@ def test_the_default_config(project):
         ("cornell", 2515, 0, "109"),
         ("candy_crush", 16_698, 0, "Level 15 is a wall"),
         ("cookie_cats", 90_189, 0, "gate_40"),
-        ("kobe", 133, 0, "44%"),
+        ("kobe", 133, 0, "43.7%"),
     ],
 )
 def test_each_example_on_its_real_file(shared, project, name, kept, duplicates, finding):

@@ -27,7 +27,7 @@ def test_a_wheel_and_a_git_url(tmp_path):
     tools = tmp_path / "env/bin"
     pip(tools / "python", "wheel", "--no-deps", "--wheel-dir", tmp_path, CHECKOUT)
     (wheel,) = tmp_path.glob("runfit-*.whl")
-    pip(tools / "python", "install", "-c", CHECKOUT / "constraints.txt", wheel)
+    pip(tools / "python", "install", "--no-compile", "-c", CHECKOUT / "constraints.txt", wheel)
     report_in_three_commands(tmp_path / 'José\'s "wheel" {a}', tools)
 
     if not (CHECKOUT / ".git").exists():

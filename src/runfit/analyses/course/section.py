@@ -29,7 +29,7 @@ def sections(results: Results) -> Iterator[Section]:
     ) + (
         "Spikes are picked for being extreme, so the fainter ones overstate their risk."
         if spikes.height
-        else "None stands out in these runs. Risk may still rise or fall over the run."
+        else "No stretch stands out in these runs. Risk may still rise or fall over the run."
     )
     columns = {
         "From": pl.col("start"),
