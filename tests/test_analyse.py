@@ -88,3 +88,23 @@ def test_the_example_notebook_runs(monkeypatch, tmp_path):
     assert "Findings" in shown[1]._repr_html_()
     assert any("<svg" in each._repr_svg_() for each in shown if isinstance(each, Figure))
     assert (tmp_path / "game.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("data", "settings", "said", "unsaid"),
+    [
+        ({"score": [0] * 40, "g": [*"ab"] * 20}, {"groups": ["g"]}, "looks the same (", "e−"),
+        ({"made": [1] * 40, "l": [1, 2] * 20}, {"made": "made", "level": "l"}, "100%", "hardest"),
+        ({"score": [1, 2] * 20, "c": [*"ab"] * 20}, {"cause": "c"}, "is tied with", "lead"),
+        ({"score": ["DNF"] * 40}, {"better": "lower"}, "No run finished.", "typical"),
+        (
+            {"score": [*map(str, range(60, 99)), "DNF"], "g": [*"ab"] * 20},
+            {"better": "lower", "groups": ["g"]},
+            "Among finished runs, the",
+            "No run finished",
+        ),
+    ],
+)
+def test_sentences_fit_extreme_data(data, settings, said, unsaid):
+    text = repr(runfit.analyse(pl.DataFrame(data), **settings))
+    assert (said in text, unsaid in text) == (True, False), text

@@ -41,7 +41,9 @@ def leading_cause(results: Results) -> Iterator[Finding]:
         f"{_share(first)}."
     )
     for rival in rivals:
-        if rival["upper"] >= first["lower"]:
+        if rival["n"] == first["n"]:
+            text += f" It is tied with {quoted(rival['cause'])}."
+        elif rival["upper"] >= first["lower"]:
             text += f" Its lead over {quoted(rival['cause'])} ({rival['n']:,}) may be chance."
     yield Finding("causes", Verdict.FACT, text, "causes", "leading", **first["share"])
 

@@ -30,9 +30,12 @@ def landmarks(results: Results) -> dict[str, dict[str, Any]]:
 
 
 def findings(results: Results) -> Iterator[Finding]:
+    runs = results.tables["distribution_runs"].row(0, named=True)
     if not (marks := landmarks(results)):
+        if results.lower_is_better and runs["runs"] == runs["censored"]:
+            yield Finding("typical", Verdict.FACT, "No run finished.", "ingest")
         return
-    runs, typical = results.tables["distribution_runs"].row(0, named=True), marks["a typical run"]
+    typical = marks["a typical run"]
     opening = "As recorded, " if runs["censored"] or runs["min_score"] else ""
     verb, beyond = "reaches", ""
     if results.lower_is_better:

@@ -23,6 +23,7 @@ from runfit.verdicts import CLAIM_LEVEL, Finding, Status, Verdict, verdict_on
 # Of a score or a risk, or of the rarer of the baseline's successes and failures.
 NEGLIGIBLE = 0.02
 _MOST_NAMED = 3
+_ROUNDING = 1e-9
 _TERMS = {PRACTICE: "practice", CALENDAR: "the calendar", LEVEL: "the level", PLAYERS: "who plays"}
 _WITHHELD = {
     Status.ONE_PLAYER: "one player makes a side of the comparison",
@@ -118,6 +119,8 @@ class _Question:
         return f"{self._change(estimate, middle)} ({ends})"
 
     def _change(self, value: float, written: str = "") -> str:
+        if abs(value) < _ROUNDING:
+            return "the same"
         return f"{written or self.form(abs(value))}{self.unit} {'lower' if value < 0 else 'higher'}"
 
     def _basis(self, row: Row) -> str:
@@ -156,6 +159,8 @@ class _Question:
     def _finding(self, verdict: Verdict, text: str, subject: str, *figures: float) -> Finding:
         topic = "wins" if self.outcome == Outcome.WIN else "groups"
         evidence = listing_name(self.outcome, self.grouping)
+        if self.results.lower_is_better:
+            text = f"among finished runs, {text[0].lower()}{text[1:]}"
         text = text[0].upper() + text[1:]
         return Finding(topic, verdict, text, evidence, f"{self.grouping}: {subject}", *figures)
 

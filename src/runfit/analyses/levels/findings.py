@@ -119,7 +119,9 @@ def _losses(results: Results) -> Iterator[Finding]:
 def _extent(results: Results) -> Iterator[Finding]:
     curve = hardest(results)
     level, *rate = curve.select("level", *_ENDS).row(0)
-    if level not in walls(results)["level"].head(_MOST_SENTENCES):
+    counts = quantity(results, Quantity.PASS_RATE)
+    any_failed = (counts["count"] < counts["attempts"]).any()
+    if any_failed and level not in walls(results)["level"].head(_MOST_SENTENCES):
         place = _named(level) + ", among the hardest" * (curve.height > 1)
         text = f"At {place}, {_who_passes(results)} {PERCENT.ranged(*rate)} of attempts."
         yield Finding("levels", Verdict.FACT, text, "level_curve", "hardest", *rate)
