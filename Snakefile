@@ -1,7 +1,7 @@
-from runfit import WORKFLOW
+from runfit import WORKFLOW, checked
 
 
-configfile: "config.yaml"
+configfile: checked("config.yaml")
 
 
 include: WORKFLOW

@@ -103,3 +103,11 @@ def test_series_are_aligned_on_their_indexes():
     columns = {"score": pd.Series([1, 9], ["a", "b"]), "x": pd.Series(["high", "low"], ["b", "a"])}
     counts = runfit.tally(columns, groups=["x"]).counts.filter(grouping="x")
     assert dict(counts.select("group", "score").rows()) == {"low": 1, "high": 9}
+
+
+@pytest.mark.parametrize(
+    "wrap", [np.array, pd.Series, lambda cells: pd.DataFrame({"score": cells})]
+)
+def test_complex_numbers_are_refused(wrap):
+    with pytest.raises(runfit.InputError, match="complex numbers"):
+        runfit.tally(wrap([1 + 2j, 3]))

@@ -29,6 +29,7 @@ if TYPE_CHECKING:  # for editors, which cannot follow `__getattr__`
     from runfit.analyses.trends.over_time import find_trends as find_trends
     from runfit.errors import InputError as InputError
     from runfit.notebook import tally as tally
+    from runfit.running.supervisor import checked as checked
     from runfit.simulate import Obstacle as Obstacle
     from runfit.simulate import simulate_runs as simulate_runs
 
@@ -42,6 +43,7 @@ _HOMES = {
     "simulate_runs": "simulate",
     "Obstacle": "simulate",
     "InputError": "errors",
+    "checked": "running.supervisor",
 }
 __all__ = ["WORKFLOW"]
 __all__.extend([*_HOMES, *ANALYSES])

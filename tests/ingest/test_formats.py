@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
+from ingest import forms
 from ingest.forms import workbook
 from ingest.harness import ingest
 
@@ -289,3 +290,20 @@ def test_files_joined_with_cat_lose_only_their_headers(header, end):
     rest = ",x," if header.endswith(",") else ",x"
     result = ingest(end.join([header, "1" + rest, header, "2" + rest, ""]))
     assert (result.rows["line"], result.rows["score"], result.rejected) == ([2, 4], [1, 2], {})
+
+
+@pytest.mark.parametrize("label", ["Grand total", "TOTAL:", "wall Total", "Subtotal (wall)"])
+def test_a_total_above_or_among_the_runs_is_no_run(label):
+    runs = [["Total", "wall", 1], ["Mean", "", 2], ["ann", "Total wipeout", 3]]
+    rows = [["player", "cause", "score"], ["", label, 6], *runs[:2], [label, "", 3], runs[2]]
+    for content in (forms.delimited(rows[1:], rows[0], quoting=1), workbook(rows)):
+        result = ingest(content)
+        assert (result.rows["score"], list(result.rejected)) == ([1, 2, 3], [2, 5])
+
+
+def test_shift_jis_is_read_and_damaged_utf8_refused():
+    causes = ["落下", "壁に衝突", "ドラゴン"]
+    text = "score,cause\n" + "".join(f"1,{cause}\n" for cause in causes)
+    assert ingest(text.encode("cp932"), cause="cause").rows["cause"] == causes
+    with pytest.raises(InputError, match="not valid utf-8"):
+        ingest(text.encode() + b"2,a\xe9b\n")

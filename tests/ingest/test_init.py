@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from ingest.harness import ingest
 from project import CHECKOUT
 
+from runfit.errors import InputError
 from runfit.initialise import init
 from runfit.planning.config import load_config
 
@@ -281,3 +282,43 @@ def test_won_and_force():
     old = Path("config.yaml").read_text()
     assert rows_of("runs.csv", "--won", "ending=boss", "--force")["won"] == [True, False]
     assert Path("config.yaml.1.old").read_text() == old
+
+
+@pytest.mark.parametrize("levels", [2, 40])
+def test_event_ids_give_the_level_and_the_outcome(levels):
+    names = [f"World1:Level{n}" for n in range(levels)]
+    events = [f"{end}:{name}" for name in names for end in ("Start", "Fail", "Complete")]
+    run("user_id,event_id\n" + "".join(f"u,{event}\n" for event in [*events, "Kill:Rat"]))
+    assert written().keys() == {"name", "kind", "files", "columns"}
+    rows = ingest(Path("runs.csv"), kind="attempts", **written()["columns"]).rows
+    assert (rows["made"], rows["level"][::2]) == ([False, True] * levels, names)
+
+
+def test_other_events_that_hold_a_level_are_refused():
+    result = run("user_id,event\nu,level_1_start\nu,level_1_fail\nu,level_1_complete\n")
+    assert (result.exit_code, "a column of its own" in result.output) == (1, True)
+
+
+@pytest.mark.parametrize("people", [3, 30])
+def test_without_a_header_names_are_never_a_group(people):
+    rows = (f"{n * 37 % 991},ann{n % people},{('iPad', 'iPhone')[n % 2]}\n" for n in range(300))
+    result = run("".join(rows))
+    assert written()["groups"] == ["device"]
+    assert ("player" in written()["columns"]) == (people == 30) != ("No player" in result.output)
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"score": {"0": 5, "1": 9}, "cause": {"0": "a", "1": "b"}},
+        {"columns": ["score"], "index": [0, 1], "data": [[5], [9]]},
+        {f"-N{key}": {"score": 5, "cause": "a"} for key in "abc"},
+        {"runs": {f"-N{key}": {"score": 5, "cause": "a"} for key in "abc"}},
+    ],
+)
+def test_a_table_in_one_json_object_gets_the_remedy(table, indent):
+    text = json.dumps(table, indent=indent)
+    assert 'orient="records"' in run(text, name="runs.json").output
+    with pytest.raises(InputError, match="by column or by id"):
+        ingest(text)

@@ -19,3 +19,10 @@ def test_bad_input_gives_one_message_in_the_last_lines(project, settings, text, 
     assert all(part in last for part in wanted), output
     assert sum(all(part in line for part in wanted) for line in output.splitlines()) == 1
     assert "Traceback" not in output
+
+
+def test_invalid_yaml_gives_its_line(project):
+    project.write("config.yaml", "datasets:\n  - name: a\n    unit: %\n")
+    output = project.snakemake(ok=False)
+    assert "config.yaml, line 3: this is not valid YAML" in output
+    assert "Traceback" not in output

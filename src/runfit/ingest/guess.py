@@ -15,6 +15,7 @@ from runfit.labels import ALL
 
 _MOST_GROUPINGS = 3
 _MOST_LABELS = 50
+_FEW_LABELS = 10
 
 Test = Callable[[Column], object]
 Roles = dict[str, Column]
@@ -49,6 +50,10 @@ def events(column: Column, pattern: str) -> list[str]:
     }
     ends = found[vocabulary.FAIL] and found[vocabulary.PASS] and len(labels) < _MOST_LABELS
     return found[pattern] if ends else []
+
+
+def is_progression(column: Column) -> bool:
+    return column.cells.str.extract(vocabulary.PROGRESSION).drop_nulls().n_unique() > 1
 
 
 @dataclass
@@ -103,7 +108,7 @@ class Guess:
 
         measures, outcomes = self.measures(), each("made", self.for_role("made"))
         shots = self.free(lambda each: len(vocabulary.SHOTS.intersection(each.labels)) > 1)
-        logs = self.free(lambda column: events(column, vocabulary.START))
+        logs = self.free(lambda column: is_progression(column) or events(column, vocabulary.START))
         counts = [
             {"made": made, "tries": tries}
             for tries in self.for_role("tries")
@@ -158,7 +163,10 @@ class Guess:
             killers = [each for each in texts if "-" in each.labels and self.unnamed]
             return killers or [each for each in texts if each.mostly(vocabulary.DEATH)]
         if role == "player" and self.unnamed:
-            return [each for each in texts if kind != "scores" or not _is_grouping(each)]
+            if kind == "scores":
+                texts = [each for each in texts if not each.mostly(vocabulary.DEVICE)]
+                return [t for t in texts if len(t.labels) > _FEW_LABELS or not _is_grouping(t)]
+            return texts
         return []
 
     def _orders_attempts(self, column: Column) -> bool:
@@ -184,6 +192,8 @@ class Guess:
             return not set(column.words).isdisjoint(vocabulary.SETTINGS.split())
 
         def qualifies(column: Column) -> bool:
+            if self.unnamed and not column.mostly(vocabulary.DEVICE):
+                return False  # any other labels may be people's names
             if is_setting(column) and 2 <= len(column.labels) <= _MOST_LABELS:
                 return True
             # People are no groups, and a run's last place is its result.

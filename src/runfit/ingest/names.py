@@ -46,6 +46,20 @@ def locate(wanted: Sequence[str] | None, found: Sequence[str], place: str) -> di
     return positions
 
 
+def check_json_shape(found: Sequence[str], place: str) -> None:
+    """Refuse a whole table in one JSON object, which would pass for a single run."""
+    ends = [name.rpartition(".")[2] for name in found if "." in name]
+    keyed = len(ends) == len(found) > 1 and (
+        "".join(ends).isdigit() or len(ends) > 2 * len({*ends})
+    )
+    if keyed or {*found} - {"index"} == {"columns", "data"}:
+        raise InputError(
+            f"{place}: the JSON holds its rows by column or by id, and not as an array of objects. "
+            'From pandas, save it with `to_json(orient="records")`. For a Firebase export, run '
+            "`jq '[.[]]'` on it, or `jq '[.runs[]]'` if the rows lie under `runs`."
+        )
+
+
 def missing_column(name: str, found: Sequence[str], place: str) -> InputError:
     names = [other.strip()[:60] for other in found if other.strip()]
     listed = ", ".join(names[:_MOST_LISTED]) + (", ..." if len(names) > _MOST_LISTED else "")

@@ -10,7 +10,7 @@ from runfit.errors import InputError, Question
 from runfit.ingest import vocabulary
 from runfit.ingest.cells import fold, tidy, truth
 from runfit.ingest.fields import Fields
-from runfit.ingest.guess import Guess, events
+from runfit.ingest.guess import Guess, events, is_progression
 from runfit.ingest.limits import check_label_count
 from runfit.ingest.names import matches, missing_column
 from runfit.ingest.rows import convert
@@ -42,9 +42,18 @@ def propose(paths: list[str], kind: str | None, columns: dict[str, str], **given
     guess.reserved = groups = list(map(find, reading.groups))
     kind = _choose_kind(guess, kind, paths[0])
     main, keys = guess.roles[ROLES[kind][0]], dict[str, Any]()
-    if kind == "attempts" and events(main, vocabulary.START if main.is_binary else vocabulary.PASS):
+    if kind == "attempts" and is_progression(main):
+        guess.roles["level"] = main
+    elif kind == "attempts" and events(
+        main, vocabulary.START if main.is_binary else vocabulary.PASS
+    ):
         keys = {"hits": events(main, vocabulary.PASS), "misses": events(main, vocabulary.FAIL)}
         where = {main: keys["hits"] + keys["misses"]}
+        if numbered := [label for label in keys["hits"] if re.search(r"\d", label)]:
+            raise InputError(
+                f"{paths[0]}: events such as '{numbered[0]}' hold both a level and its outcome. "
+                "Give each a column of its own, or write them as Complete:LEVEL and Fail:LEVEL."
+            )
     for event in guess.named(vocabulary.EVENTS, lambda column: column.is_text):
         filled = event.cells.filter(main.cells.is_not_null()).unique()
         if len(filled) == 1 < len(event.labels) and filled[0] is not None:
@@ -175,7 +184,8 @@ def _checked(proposal: Proposal, guess: Guess, paths: list[str]) -> Proposal:
         notes.append(f"Columns not used: {', '.join(unused[:40])}")
     if settings.kind == "scores" and (others := _by_name(guess.measures())):
         notes.append(f"Other columns that could be the --score: {', '.join(others[:20])}")
-    if settings.kind == "scores" and settings.groups and "player" not in settings.columns:
+    may_name_players = settings.groups or (guess.unnamed and unused)
+    if settings.kind == "scores" and may_name_players and "player" not in settings.columns:
         notes.append(
             "No player column was found. If there is one, name it under `columns`, and not under "
             "`groups`, whose labels the report shows."

@@ -13,6 +13,7 @@ from runfit.ingest.block import Block, side_by_side
 from runfit.ingest.cells import Distinct, Spellings, as_text, blank_to_null, fold, tidy, truth
 from runfit.ingest.fields import Fields
 from runfit.ingest.names import looks_numeric, matches
+from runfit.ingest.vocabulary import PROGRESSION
 from runfit.labels import MISSING, WON
 
 REJECTS = pl.Schema({"line": pl.Int64, "reason": pl.String})
@@ -251,6 +252,10 @@ def _read_attempts(table: _Table) -> None:
             return cell in hits
         return usual_outcome(cell)
 
+    cells, made, levels = table.fields.cells, table.roles["made"], None
+    if table.roles.get("level") == made:
+        cells[made], levels = as_text(cells[made]).str.extract_groups(PROGRESSION).struct.unnest()
+        table.drop(levels.is_null())
     if "tries" in table.roles:
         _read_counts(table, outcome)
     else:
@@ -260,6 +265,8 @@ def _read_attempts(table: _Table) -> None:
             "is not 1/0, H/M, true/false, hit/miss or made/missed; list it under `hits` or "
             "`misses`, or, if it is a count, name the column of `tries`",
         )
+    if levels is not None:
+        cells[made] = levels
     table.read_player()
     if name := table.roles.get("session"):
         sessions = Distinct(table.fields.cells[name])

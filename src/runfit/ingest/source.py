@@ -9,7 +9,7 @@ import numpy as np
 from runfit.errors import InputError
 from runfit.ingest.limits import LONGEST_LINE, MEGABYTE
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp932")
 _SAMPLE_BYTES = 2**16
 _BLOCK_LINES = 2**20
 
@@ -54,7 +54,12 @@ def _decoded(chunks: Iterable[bytes], path: str, encoding: str | None) -> Iterat
             if not decoder and (encoding or not chunk.isascii() or 0 in chunk[:2]):
                 import chardet
 
-                guess = chardet.detect(chunk, max_bytes=len(chunk), include_encodings=_ENCODINGS)
+                guess = chardet.detect(
+                    chunk,
+                    max_bytes=len(chunk),
+                    include_encodings=_ENCODINGS,
+                    no_match_encoding=None,
+                )
                 encoding = encoding or guess["encoding"] or "utf-8"
                 "".encode(encoding)
                 decoder = codecs.getincrementaldecoder(encoding)()

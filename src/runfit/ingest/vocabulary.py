@@ -46,6 +46,8 @@ START, FAIL, PASS = (
     r"fail|los[est]|defeat|quit|abandon",
     r"complet|(?<![a-z])w[io]n|victory|pass|success",
 )
+# The events of GameAnalytics that end a level, such as Complete:World1:Level5.
+PROGRESSION = r"(?i)^(complete|fail):(.+)"
 DEATH = r"(?i)\b(?:kill|death|died|fall|fell|hit|crash|drown|slain|missing|wall|collid)"
 DEVICE = r"(?i)iphone|ipad|ipod|android|\bios\b|\bpc\b|windows|xbox|playstation"
 CANABALT_TWEET = (

@@ -19,6 +19,20 @@ _NOT_LABELS |= {key for key, rules in _KEYS.items() if rules.get("type") == "boo
 _CONDITIONS = {"where", "won", "censored", "hits", "misses"}
 
 
+def check_syntax(path: str) -> None:
+    try:
+        content = Path(path).read_bytes()
+        yaml.compose(content, LOADER)
+    except yaml.MarkedYAMLError as error:
+        if error.problem_mark and not content.lstrip().startswith(b"{"):  # JSON may have tabs
+            raise InputError(
+                f"{path}, line {error.problem_mark.line + 1}: this is not valid YAML "
+                f'({error.problem}). Indent with spaces, and quote symbols, as in `unit: "%"`.'
+            ) from None
+    except (OSError, yaml.YAMLError):  # Snakemake says what is wrong
+        pass
+
+
 def check_yaml(paths: Iterable[str | Path]) -> None:
     for path in paths:
         try:

@@ -17,7 +17,7 @@ from runfit.planning import digests, state
 from runfit.planning.ownership import Ownership, holds_dataset
 from runfit.planning.plan import Plan
 from runfit.planning.receipts import Receipts
-from runfit.planning.yaml_check import check_yaml
+from runfit.planning.yaml_check import check_syntax, check_yaml
 from runfit.running import terminal
 from runfit.running.workers import KEEP_MEMORY, Workers
 
@@ -27,6 +27,15 @@ RUN = "".join(f"{name}={value} " for name, value in KEEP_MEMORY.items()) + (
     "{params.job:q} {log:q} {input:q} -- {output:q}"
 )
 _RETIRED_WORK = ("counted", "parts.parquet", "pooled", "published")  # the first release's
+
+
+def checked(path: str) -> str:
+    """The path of a config, for `configfile:`, which names no line when the YAML is invalid."""
+    try:
+        check_syntax(path)
+    except InputError as error:
+        _refuse(str(error))
+    return path
 
 
 def plan_build(workflow: Any, config: Mapping[str, Any]) -> Plan:

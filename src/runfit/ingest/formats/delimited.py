@@ -15,8 +15,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from runfit.errors import InputError
-from runfit.ingest.block import FEW_BYTES, Block, line_numbers
-from runfit.ingest.formats.table import NULLS, filled_width, find_header, reject_totals
+from runfit.ingest.block import FEW_BYTES, Block, filled_lines, line_numbers, side_by_side
+from runfit.ingest.formats.table import (
+    NULLS,
+    filled_width,
+    find_header,
+    reject_subtotals,
+    reject_totals,
+)
 from runfit.ingest.limits import LONGEST_LINE, MOST_COLUMNS, MOST_LINES_IN_A_ROW, MOST_TITLE_ROWS
 from runfit.ingest.names import locate, looks_numeric
 from runfit.ingest.settings import ParseSettings
@@ -29,6 +35,7 @@ _FILLED = re.compile(rb"[^\s,;]")
 # The rules and the count that a database's shell prints around its rows.
 _FRAME = re.compile(r"[+:| ]*--[-+:|,;\s]*|\(\d+ rows?(?: affected)?\)\s*")
 _SAMPLE_BYTES = 2**18
+_SHEET_ROWS = 2**20  # subtotals come from spreadsheets, which have no more
 _QUOTE, _BREAK = b'"\n'
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
@@ -61,6 +68,10 @@ def read_delimited(
         block, held = _read_block(text, layout)
         end = content[-_SAMPLE_BYTES:].decode(errors="ignore").replace('"', "") * text.is_last
         reject_totals(block, (row.split(layout.separator) for row in reversed(end.split("\n"))))
+        if text.first_line <= _SHEET_ROWS and b"total" in text.content.lower():
+            rows = side_by_side(filled_lines(text)).filter(pl.last().str.contains(r"(?i)totals?\b"))
+            cells = pl.last().str.replace_all('"', "").str.split(layout.separator)
+            reject_subtotals(block, rows.with_columns(cells).iter_rows())
         yield block
 
 

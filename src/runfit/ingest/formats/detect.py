@@ -22,7 +22,7 @@ from runfit.ingest.formats.json_files import is_json_lines, read_document, read_
 from runfit.ingest.formats.json_records import reach_into
 from runfit.ingest.formats.logs import read_key_values, read_text
 from runfit.ingest.limits import MEGABYTE, MOST_TITLE_ROWS
-from runfit.ingest.names import matches, missing_column
+from runfit.ingest.names import check_json_shape, matches, missing_column
 from runfit.ingest.settings import ParseSettings, is_data
 from runfit.ingest.source import damaged, unsupported, utf8_chunks, whole_lines
 
@@ -67,6 +67,8 @@ def read_blocks(
 def completed(block: Block, path: str, wanted: list[str] | None) -> Block:
     """With the columns that lie inside others, or in folders named as in device=phone."""
     block.file = path
+    if block.keyed and len(block.lines) == 1 and not (wanted and matches(wanted[0], block.found)):
+        check_json_shape(block.found, path)
     reach_into(block, wanted)
     partitions = re.findall(r"([^/=]+)=([^/]*)(?=/)", path)
     keys = [unquote(key) for key, _ in partitions]

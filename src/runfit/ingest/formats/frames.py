@@ -48,6 +48,8 @@ def read_frame(data: Any, wanted: list[str]) -> Iterator[Block]:
 def _cells(values: Any) -> Cells:
     if isinstance(values, str | IOBase) or not isinstance(values, Iterable):
         raise InputError(f"data: {values!r:.40} is no column. Give a frame, an array or a path.")
+    if getattr(getattr(values, "dtype", None), "kind", None) == "c":
+        raise InputError("data: a column holds complex numbers. Give their `.real` or `abs()`.")
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
         values = pl.Series(values)
     if isinstance(values, pl.Series):

@@ -1,4 +1,4 @@
-"""What people put around a table: titles and a header above it, and a total below."""
+"""What people put around a table: titles and a header above it, and totals."""
 
 import re
 from collections import Counter
@@ -9,7 +9,9 @@ from runfit.ingest.block import Block
 from runfit.ingest.names import holders, looks_numeric, name_key
 
 NULLS = ("", "NULL", "\\N")  # as databases write a blank
-_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand\s)?(totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
+# Among the runs, only what can hardly be a name or a cause. A tab parts a row's words by cell.
+_SUBTOTAL = re.compile(r"[^\t]* Total|(?i:totals?:?|(.*\s)?(grand total|sub[- ]?total)s?\b.*)")
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,18 @@ def reject_totals(block: Block, rows_upwards: Iterable[Sequence[str]]) -> None:
     """Reject last rows such as `Total,,81234`, which would pass for the best runs of all."""
     broken = max((line for line, _ in block.broken), default=0)
     for row in filter(filled_width, rows_upwards):
-        words = " ".join(cell.strip() for cell in row if cell.strip() and not looks_numeric(cell))
+        words = _words(row)
         if not (_TOTAL.fullmatch(words) and len(block.lines) and block.lines[-1] > broken):
             break
         block.reject([len(block.lines) - 1], f"the row is a summary, '{words}'")
+
+
+def reject_subtotals(block: Block, rows: Iterable[tuple[int, Sequence[str]]]) -> None:
+    """Reject rows such as `Grand total` or `iPad Total` wherever they are. `rows` have lines."""
+    if lines := {line for line, row in rows if _SUBTOTAL.fullmatch(_words(row))}:
+        places = [place for place, line in enumerate(block.lines) if line in lines]
+        block.reject(places, "the row is a total")
+
+
+def _words(row: Sequence[str]) -> str:
+    return "\t".join(cell.strip() for cell in row if cell.strip() and not looks_numeric(cell))

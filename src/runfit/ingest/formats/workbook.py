@@ -12,7 +12,7 @@ from python_calamine import CalamineError, load_workbook
 
 from runfit.errors import InputError, Question
 from runfit.ingest.block import Block
-from runfit.ingest.formats.table import NULLS, find_header, reject_totals
+from runfit.ingest.formats.table import NULLS, find_header, reject_subtotals, reject_totals
 from runfit.ingest.limits import LARGEST_WORKBOOK, MEGABYTE, MOST_SHEET_CELLS, MOST_TITLE_ROWS
 from runfit.ingest.names import locate, matches
 from runfit.ingest.settings import ParseSettings
@@ -63,6 +63,8 @@ def read_workbook(
             faulty = [row for row, cell in enumerate(block.fields[column]) if cell is fault]
             block.reject(faulty, f"{column} {fault}")
         reject_totals(block, map(_texts, reversed(rows.values())))
+        totals = (line for line, row in rows.items() if "total" in str(row).lower())
+        reject_subtotals(block, ((line, _texts(rows[line])) for line in totals))
         yield block
 
 
