@@ -20,6 +20,7 @@ class Status(StrEnum):
     NOTHING_TO_COMPARE = "nothing to compare"
     ONE_PLAYER = "one player"
     OVERLAP = "overlap"
+    AFTER_FAILURES = "after failures"
     NO_TIMES = "no times"
     ALL_ZERO = "all zero"
     ZERO_SCORES = "zero scores"

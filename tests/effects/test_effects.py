@@ -90,7 +90,7 @@ def test_quits_are_not_taken_for_deaths(rng):
 def test_practice_is_not_taken_for_a_build(rng, patch):
     results = report(tally_of(**study.patch_amid_practice(rng, patch)), **OLD)
     assert covers(row(results), patch) and claims(results).height == (patch < 1)
-    assert sentence(results, "allowing for practice and the calendar")
+    assert sentence(results, "allowing for practice, the calendar and the weekday")
 
 
 def test_a_file_that_is_merely_sorted_by_build_keeps_its_precision(rng):
@@ -131,11 +131,56 @@ def test_small_none_and_unknown_are_told_apart(rng, n, effect, verdict, words):
 
 
 def test_lower_is_better_turns_round_and_has_no_risk(rng):
-    new, unfinished = np.arange(2000) % 2, np.arange(2000) % 10 == 1
+    new, unfinished = np.arange(2000) % 2, np.arange(2000) % 10 < 2
     seconds = (rng.normal(80, 4, 2000) * 0.95**new).round(2) * ~unfinished
     results = report(tally_of(seconds, censored=unfinished, build=new, better="lower"))
-    assert set(results.tables["effects"]["outcome"]) == {"score"}
+    assert set(results.tables["effects"]["outcome"]) == {"score", "finish"}
     assert sentence(results, "That is better")["estimate"] == approx(0.95, abs=0.005)
+
+
+def test_a_build_whose_slow_laps_do_not_finish_is_not_called_better(rng):
+    new, seconds = np.arange(2000) % 2, rng.normal(80, 6, 2000).round(2)
+    unfinished = (new == 1) & (seconds > 82)
+    results = report(tally_of(seconds * ~unfinished, censored=unfinished, new=new, better="lower"))
+    assert claims(results).height == 1
+    assert sentence(results, "has a finish rate")["estimate"] == approx(-unfinished.sum() / 1000)
+    assert sentence(results, "unequal finish rates")["verdict"] == "unclear"
+
+
+def test_more_zeros_are_named(rng):
+    new = np.arange(2000) % 2
+    zero = np.arange(2000) < np.where(new, 300, 100)
+    results = report(tally_of(rng.gamma(2, 500, 2000) * ~zero, build=new))
+    assert sentence(results, "share of zero scores")["estimate"] == approx(0.1)
+
+
+@pytest.mark.parametrize(("quits", "outcome"), [(2, "score"), (40, "risk")])
+def test_a_stray_quit_leaves_the_score_as_the_headline(rng, quits, outcome):
+    run = np.arange(2000)
+    results = report(tally_of(rng.gamma(2, 500, 2000), censored=run < quits, build=run % 2))
+    assert row(results, "1")["outcome"] == outcome
+
+
+@pytest.mark.parametrize("event", range(7))
+def test_a_weekly_event_is_not_taken_for_the_device_that_it_brings(rng, event):
+    day = rng.integers(0, 56, 4000)
+    special = day % 7 == event
+    device = np.where(rng.random(4000) < 0.2 + 0.6 * special, "pc", "phone")
+    time = scenarios.START + day.astype("timedelta64[D]")
+    results = report(tally_of(rng.gamma(4, 250, 4000) * 2.0**special, device=device, time=time))
+    assert row(results, "pc", basis="recorded")["lower"] > 1.1
+    assert claims(results).is_empty()
+
+
+@pytest.mark.parametrize(("first_offered", "status"), [(0, "ok"), (2, "after failures")])
+def test_a_booster_for_the_stuck_is_not_blamed(rng, first_offered, status):
+    game = levels.play(rng, levels.WALLED, 300, taste=1)
+    visits = pl.DataFrame({name: game[name] for name in ("player", "level")})
+    failures = visits.select(pl.int_range(pl.len()).over("player", "level")).to_series().to_numpy()
+    booster = (failures >= first_offered) & (rng.random(len(failures)) < 0.4)
+    results = report(tally_attempts(**game, booster=booster))
+    assert row(results, "true")["status"] == status
+    assert claims(results).is_empty()
 
 
 def test_win_rates_come_with_their_counts(rng):
@@ -206,7 +251,7 @@ def test_any_tiny_data_give_a_whole_table(seed):
     columns["time"] = scenarios.START + rng.integers(0, 9, n).astype("timedelta64[D]")
     tallies = tally_of(rng.integers(0, rng.choice([1, 3, 900]), n), **columns)
     effects = report(tallies).tables["effects"]
-    families = effects.group_by("grouping", "group", pl.col("outcome") == "win")
+    families = effects.group_by("grouping", "group", pl.col("outcome").replace("risk", "score"))
     assert (families.agg(pl.sum("headline"))["headline"] == 1).all()
     assert effects.filter(status="ok")["lower"].null_count() == 0
 

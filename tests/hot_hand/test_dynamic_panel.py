@@ -144,3 +144,11 @@ def test_a_true_hot_hand_is_claimed_in_long_sessions():
     assert "not recorded would look the same" in claim["text"]
     table = results.tables["hot_hand_pooled"]
     assert table["p_adjusted"].to_list() == (6 * table["p_value"]).clip(0, 1).to_list()
+
+
+def test_spells_in_a_harder_mode_are_no_hot_hand():
+    rng = np.random.default_rng(1)
+    hard = (rng.random(15_000) < 0.08).cumsum() % 2
+    shots = {"made": rng.random(15_000) < 0.7 - 0.4 * hard, "player": np.arange(15_000) // 150}
+    assert claims(results_of(tally_attempts(**shots), "hot_hand")).height
+    assert claims(results_of(tally_attempts(**shots, mode=hard), "hot_hand")).is_empty()

@@ -215,3 +215,17 @@ def test_intervals_cover(case):
     # Each replicate has 18 periods, so these shares are far steadier than 20 replicates suggest.
     periodic = [row for row in rows if row["measure"] in calibration.PER_PERIOD]
     assert [row["value"] for row in periodic] == pytest.approx([0.95] * 3, abs=0.045)
+
+
+def log_that_opens_with_veterans(rng):
+    waits = rng.exponential(2, (3000, 40))
+    day = rng.uniform(-60, 90, (3000, 1)) + waits.cumsum(axis=1)
+    player, earlier = np.indices(day.shape)
+    logged = (day > 0) & (day < 90) & (earlier < rng.geometric(0.06, (3000, 1)))
+    score = (earlier + 1) ** 0.3 * rng.gamma(3, 300, day.shape)
+    return tally_of(score[logged], player=player[logged], time=times(day[logged].astype(int)))
+
+
+def test_veterans_at_the_start_of_a_log_seldom_make_a_change():
+    logs = (log_that_opens_with_veterans(np.random.default_rng(seed)) for seed in range(8))
+    assert sum(claims(results_of(log, "trends")).height > 0 for log in logs) <= 2

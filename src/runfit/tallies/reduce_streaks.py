@@ -100,8 +100,8 @@ def _by_session(batch: pl.DataFrame) -> pl.DataFrame:
         batch = batch.with_row_index("place").with_columns(began=began).sort("began", "place")
         batch = batch.with_columns(session=pl.col("began").rle_id())
         session = pl.col("session") - pl.col("session").min().over("player")
-    level = ["level"] if "level" in batch else []
-    return batch.select("player", session.alias("session"), *level, pl.col("made").cast(pl.Boolean))
+    made = pl.col("made").cast(pl.Boolean)
+    return batch.select("player", session.alias("session"), "^(level|by:.*)$", made)
 
 
 def _count_totals(batch: pl.DataFrame) -> _Counts:

@@ -59,7 +59,7 @@ class StreakTallies:
     # order of play. Without a player column each row of the data is a cell, and its own player.
     cells: pl.LazyFrame = field(default_factory=pl.LazyFrame)
     # Single attempts up to about MOST_ATTEMPTS, and past that whole players, in order of play:
-    # player (a row of `players`), session (from 0 within the player), level (if any), made
+    # player (a row of `players`), session (from 0 within the player), any level and groups, made
     attempts: pl.LazyFrame = field(default_factory=pl.LazyFrame)
     groupings: list[str] = field(default_factory=list)
     group_sizes: pl.DataFrame = field(default_factory=GROUP_SIZES.to_frame)

@@ -17,16 +17,20 @@ from runfit.verdicts import Status
 AVERAGE = "(average)"
 # What is allowed for besides the groupings, and what else can explain a gap.
 PRACTICE, CALENDAR, LEVEL, PLAYERS = "(practice)", "(calendar)", "(level)", "(players)"
+WEEKDAY = "(weekday)"
 
 
 class Outcome(StrEnum):
     SCORE = "score"
     RISK = "risk"
     WIN = "win"
+    ZERO = "zero"
+    FINISH = "finish"
     MADE = "made"
 
 
 RATIOS = (Outcome.SCORE, Outcome.RISK)  # the others are differences
+SIDE_SHARES = (Outcome.WIN, Outcome.ZERO, Outcome.FINISH)  # that go beside a ratio
 
 
 class Basis(StrEnum):
@@ -40,16 +44,19 @@ EFFECTS = Table(
     "Each group against its `baseline` or, past 12 groups, against the `(average)`. The "
     "estimates are then partly pooled, but not the intervals. "
     "`outcome` is `score` (a ratio of typical scores), `risk` (a ratio of the risks of dying), "
-    "`win` or `made` (a difference of shares). `basis` is `recorded` (this grouping alone), "
+    "or a difference of shares: `win`, `zero` (scores of 0), `finish` (where lower is better) or "
+    "`made`. `basis` is `recorded` (this grouping alone), "
     "`adjusted` (allowing for the other groupings) or `same_player`. The report goes by the "
     "`headline` rows, which alone have a `p_adjusted`. `players` counts those that the row rests "
     "on, and `players_in_both` those who played on both sides. `detectable` is the smallest "
-    "effect that had an 80% chance of being claimed. `allows_for` says whether `(practice)` and "
-    "the `(calendar)` were allowed for too. `explained_by` names what accounts for most of the gap "
+    "effect that had an 80% chance of being claimed. `allows_for` says whether `(practice)`, "
+    "the `(calendar)` and the `(weekday)` were allowed for too. "
+    "`explained_by` names what accounts for most of the gap "
     "from the recorded figure, or what the grouping overlaps with. `n`, `events` (deaths, wins or "
     "successes), `recorded` (the typical score, or the share of events) and `group_players` "
     "describe the group, and the `versus_` columns the other side. `status` is `ok`, `overlap`, "
-    "`one player`, `too few runs`, `undetermined` or `nothing to compare`.",
+    "`one player`, `too few runs`, `after failures` (players mostly turn to the group once they "
+    "have failed a level), `undetermined` or `nothing to compare`.",
     columns(outcome=Outcome, basis=Basis, **GROUP, versus=str, **INTERVAL)
     | columns(p_value=float, p_adjusted=float, players=int, headline=bool, status=Status)
     | columns(players_in_both=int, detectable=float, allows_for=str, explained_by=str)

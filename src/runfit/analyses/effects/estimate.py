@@ -15,6 +15,7 @@ from runfit.analyses.effects.models import (
     Comparison,
     Model,
     allow_for_time,
+    follows_failures,
     retries_bias_own_comparisons,
 )
 from runfit.analyses.effects.runs import Grouping, Runs, runs_of
@@ -85,10 +86,17 @@ def estimate_effects(
 
     It is by default the one that the tallies were given, or else the group with most runs.
     """
-    runs = runs_of(tallies, {**tallies.baseline, **(baseline or {})})
-    if not runs.blocks:
+    samples = runs_of(tallies, {**tallies.baseline, **(baseline or {})})
+    # No name holds the runs as they came, so the memory of their exact times is freed.
+    modelled = map(allow_for_time, filter(lambda runs: runs.blocks, samples))
+    parts = [part for runs, model in modelled for part in _compare(runs, model)]
+    if not parts:
         return {"effects": EFFECTS.from_rows([])}
-    runs, model = allow_for_time(runs)
+    rows = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return {"effects": _table(rows)}
+
+
+def _compare(runs: Runs, model: Model) -> Iterator[dict[str, np.ndarray]]:
     # Risks come first, so that their sums and the other outcomes' are never held together.
     found = {Outcome.RISK: _compare_risks(runs, model)} if Outcome.RISK in runs.outcomes else {}
     summed = [runs.sums(block, runs.outcomes, model.factors) for block in runs.blocks]
@@ -97,13 +105,11 @@ def estimate_effects(
     ]
     crossed = runs.has_players and any(each.in_both.any() for each in sides)
     crossed = crossed and not retries_bias_own_comparisons(runs, model)
-    parts = []
     for outcome in runs.outcomes:
         blocks = [sums[outcome] for sums in summed]
         bases = found.get(outcome) or _compare_means(runs, model, blocks, crossed=crossed)
-        parts += [row for each in sides for row in _rows(runs, model, outcome, blocks, each, bases)]
-    rows = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    return {"effects": _table(rows)}
+        for each in sides:
+            yield from _rows(runs, model, outcome, blocks, each, bases)
 
 
 def _compare_means(runs: Runs, model: Model, blocks: list[Sums], *, crossed: bool) -> _Bases:
@@ -168,11 +174,13 @@ def _rows(
     within = found[Basis.SAME_PLAYER].get(grouping.name, unknown).estimates
     by_player = sides.enough_in_both & np.isfinite(within.p_value) & (within.freedom >= _FREEDOM)
     leads = runs.by_risk == (outcome == Outcome.RISK) or outcome not in RATIOS
+    late = follows_failures(runs, grouping) & (sides.in_both > 0)
     for basis in list(Basis) if runs.has_players else [Basis.RECORDED, Basis.ADJUSTED]:
         same = basis == Basis.SAME_PLAYER
         comparison = found[basis].get(grouping.name, unknown)
         status = _status(runs, sides, comparison, plain, same=same)
         explained = _explanation(sides, comparison, plain)
+        status = np.where(late & (basis != Basis.RECORDED), Status.AFTER_FAILURES, status)
         if (status == Status.OVERLAP).any():
             explained = np.where(
                 status == Status.OVERLAP, _closest(runs, model, grouping), explained

@@ -6,14 +6,14 @@ from functools import partial
 import polars as pl
 from matplotlib.figure import Figure
 
-from runfit.analyses.effects import RATIOS, Outcome
+from runfit.analyses.effects import RATIOS, SIDE_SHARES, Outcome
 from runfit.analyses.effects.headlines import form_of, headlines, quantity
 from runfit.report import style
 from runfit.results import Results
 
 
 def charts(results: Results) -> Iterator[style.Chart]:
-    found = {key: rows for key, rows in headlines(results).items() if key[0] != Outcome.WIN}
+    found = {key: rows for key, rows in headlines(results).items() if key[0] not in SIDE_SHARES}
     if not found:
         return
     outcome, rows = next(iter(found))[0], pl.concat(found.values()).drop_nulls("lower")

@@ -12,6 +12,7 @@ from runfit.analyses.effects import (
     PLAYERS,
     PRACTICE,
     RATIOS,
+    WEEKDAY,
     Basis,
     Outcome,
 )
@@ -24,10 +25,17 @@ from runfit.verdicts import CLAIM_LEVEL, Finding, Status, Verdict, verdict_on
 NEGLIGIBLE = 0.02
 _MOST_NAMED = 3
 _ROUNDING = 1e-9
-_TERMS = {PRACTICE: "practice", CALENDAR: "the calendar", LEVEL: "the level", PLAYERS: "who plays"}
+_TERMS = {
+    PRACTICE: "practice",
+    CALENDAR: "the calendar",
+    LEVEL: "the level",
+    PLAYERS: "who plays",
+    WEEKDAY: "the weekday",
+}
 _WITHHELD = {
     Status.ONE_PLAYER: "one player makes a side of the comparison",
     Status.TOO_FEW_RUNS: "there is too little to go on",
+    Status.AFTER_FAILURES: "players mostly turn to it when they are already stuck",
     Status.OVERLAP: "the effect cannot be told apart from {}, since they overlap too much",
 }
 
@@ -59,8 +67,9 @@ class _Question:
         if further := claims[_MOST_NAMED:]:
             text = f"For {self._names(further)}, the {self.what} differs from {self.other} too."
             yield self._finding(Verdict.CLAIM, text, "further")
-        if self.outcome == Outcome.WIN and len(self.rows) > 1:
-            return  # what cannot be told of many win rates would crowd out the rest
+        many_wins = self.outcome == Outcome.WIN and len(self.rows) > 1
+        if many_wins or self.outcome in (Outcome.ZERO, Outcome.FINISH):
+            return  # what cannot be told of these would crowd out the rest
         if not self.averaged:
             yield from map(self._judged, others[:2])
         elif others and not claims:
@@ -84,9 +93,10 @@ class _Question:
         verdict, figures = self._verdict(row), (row["estimate"], row["lower"], row["upper"])
         group, other, what = self._names([row]), self.other, self.what
         effect, basis, p = self._effect(*figures), self._basis(row), p_value(row["p_adjusted"])
+        unequal = self.outcome == Outcome.SCORE and self._finishes_differ(row)
         if verdict == Verdict.CLAIM:
             text = f"{group} has a {what} {effect} than {other}, {basis} ({p})."
-            if self.outcome == Outcome.SCORE and self.results.lower_is_better:
+            if self.outcome == Outcome.SCORE and self.results.lower_is_better and not unequal:
                 text += f" That is {'worse' if row['estimate'] > 0 else 'better'}."
             if CALENDAR in (row["allows_for"] or ""):
                 text += " Anything else that changed suddenly at the same time would look the same."
@@ -95,7 +105,9 @@ class _Question:
         elif verdict == Verdict.NONE:
             real = row["p_adjusted"] <= CLAIM_LEVEL
             size = "a difference too small to matter" if real else "no difference"
-            text = f"Against {other}, {group} makes {size} to the {what}: {effect}, {basis}."
+            text = (
+                f"Against {other}, {group} makes {size} to the {what} overall: {effect}, {basis}."
+            )
         else:
             limit = row["detectable"]
             missed = f"under {self.form(limit)}{self.unit}" if limit else "of almost any size"
@@ -103,13 +115,23 @@ class _Question:
             ending = f"that is only a hint ({p})" if hint else f"an effect {missed} could be missed"
             text = f"The data cannot tell whether {group} has a higher or lower {what} than {other}"
             text += f": it looks {effect}, {basis}, but {ending}."
+        if unequal:
+            verdict = Verdict.UNCLEAR
+            text += " The unequal finish rates could explain that."
         if not self.is_ratio:
             counts = "{versus_events:,} of {versus_n:,}, and {events:,} of {n:,}".format(**row)
             text += f" As recorded, {other} has {PERCENT(row['versus_recorded'])} against "
             text += f"{PERCENT(row['recorded'])} for {quoted(row['group'])} ({counts})."
-        text += self._gap(row, claimed=verdict == Verdict.CLAIM)
+        text += "" if unequal else self._gap(row, claimed=verdict == Verdict.CLAIM)
         as_in_table = (each + self.is_ratio for each in figures)
         return self._finding(verdict, text, quoted(row["group"]), *as_in_table, row["p_adjusted"])
+
+    def _finishes_differ(self, row: Row) -> bool:
+        """In a way that could explain the scores, as when a group's slow runs do not finish."""
+        match = {name: row[name] for name in ("grouping", "group")}
+        rates = self.results.tables["effects"].filter("headline", outcome=Outcome.FINISH, **match)
+        alike = self._verdict(row) != Verdict.CLAIM or rates["estimate"] * row["estimate"] > 0
+        return ((rates["p_value"] <= CLAIM_LEVEL) & alike).any()
 
     def _effect(self, estimate: float, lower: float, upper: float) -> str:
         """15% lower (11% to 19%), or 3% higher (4% lower to 11% higher)."""
@@ -159,7 +181,7 @@ class _Question:
     def _finding(self, verdict: Verdict, text: str, subject: str, *figures: float) -> Finding:
         topic = "wins" if self.outcome == Outcome.WIN else "groups"
         evidence = listing_name(self.outcome, self.grouping)
-        if self.results.lower_is_better:
+        if self.results.lower_is_better and self.outcome == Outcome.SCORE:
             text = f"among finished runs, {text[0].lower()}{text[1:]}"
         text = text[0].upper() + text[1:]
         return Finding(topic, verdict, text, evidence, f"{self.grouping}: {subject}", *figures)

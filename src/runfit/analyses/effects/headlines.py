@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from runfit.analyses.effects import RATIOS, Basis, Outcome
+from runfit.analyses.effects import RATIOS, SIDE_SHARES, Basis, Outcome
 from runfit.formatting import POINTS, Form
 from runfit.results import Results
 from runfit.verdicts import Status
@@ -39,7 +39,7 @@ def headlines(results: Results) -> dict[tuple[Outcome, str], pl.DataFrame]:
 
 
 def listing_name(outcome: Outcome, grouping: str) -> str:
-    return f"effects_{'win' if outcome == Outcome.WIN else 'of'}_{grouping}"
+    return f"effects_{outcome if outcome in SIDE_SHARES else 'of'}_{grouping}"
 
 
 def form_of(outcome: Outcome) -> Form:
@@ -51,5 +51,7 @@ def quantity(results: Results, outcome: Outcome) -> str:
         Outcome.SCORE: f"typical {results.label('score')}",
         Outcome.RISK: "risk of dying",
         Outcome.WIN: "win rate",
+        Outcome.ZERO: "share of zero scores",
+        Outcome.FINISH: "finish rate",
         Outcome.MADE: "success rate",
     }[outcome]

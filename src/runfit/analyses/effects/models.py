@@ -8,16 +8,16 @@ import numpy as np
 import polars as pl
 from numpy.polynomial.legendre import legvander
 
-from runfit.analyses.effects import CALENDAR, LEVEL, PRACTICE, Outcome
+from runfit.analyses.effects import CALENDAR, LEVEL, PRACTICE, WEEKDAY, Outcome
 from runfit.analyses.effects.runs import Grouping, Runs, cells_of
-from runfit.arrays import Floats, Ints
+from runfit.arrays import Bools, Floats, Ints
 from runfit.inference.cox import RiskSets, fit_cox
 from runfit.inference.design import Design
 from runfit.inference.linear import LinearFit, Sums, fit_linear, variance_ratio
 from runfit.inference.sandwich import Estimates
 from runfit.verdicts import CLAIM_LEVEL
 
-_HIGHEST_DEGREE = {PRACTICE: 3, CALENDAR: 6}
+_HIGHEST_DEGREE = {PRACTICE: 3, CALENDAR: 6, WEEKDAY: 6}
 _TIME_QUANTILES = np.linspace(0.005, 0.995, 64)
 
 
@@ -32,7 +32,7 @@ class Comparison:
 @dataclass(frozen=True)
 class Model:
     groupings: list[Grouping]
-    curves: Mapping[str, Floats]  # the columns for each step of PRACTICE and CALENDAR
+    curves: Mapping[str, Floats]  # the columns for each step of PRACTICE, CALENDAR and WEEKDAY
     levels: int = 0
 
     @property
@@ -129,7 +129,7 @@ def _risk_sets(block: pl.DataFrame, factors: list[str], strata: tuple[str, ...])
 
 
 def allow_for_time(runs: Runs) -> tuple[Runs, Model]:
-    """The model, with a curve for practice and for the calendar where a grouping moves with them.
+    """The model, with curves for practice, calendar and weekday where a grouping moves with them.
 
     Those columns of the runs become steps along the curves. The first block decides.
     """
@@ -143,11 +143,16 @@ def allow_for_time(runs: Runs) -> tuple[Runs, Model]:
         known = sample[name].drop_nulls().to_numpy()
         ends = np.unique(np.quantile(known, _TIME_QUANTILES, method="nearest"))
         stepped = _in_steps(sample, name, ends)
-        if len(ends) < 2 or not _moves_with_groups(runs, plain, stepped, name):
+        views, most = [stepped], min(len(ends) // 3, degree, highest)
+        if name == WEEKDAY:  # a cycle, which it takes three weeks to tell from the calendar
+            angle, most = pl.col(name) * (2 * np.pi / 7), len(ends) - 1
+            weeks = np.ptp(sample[CALENDAR].drop_nulls().to_numpy()) // 7
+            views = [stepped.with_columns(wave) for wave in (angle.sin(), angle.cos()) if weeks > 2]
+        if len(ends) < 2 or not any(_moves_with_groups(runs, plain, each, name) for each in views):
             continue
         place = np.log(ends) if name == PRACTICE else ends
         place = 2 * (place - place[0]) / np.ptp(place) - 1
-        curve = legvander(place, np.clip(len(ends) // 3, 1, min(degree, highest)))[:, 1:]
+        curve = legvander(place, max(most, 1))[:, 1:]
         if any(block[name].has_nulls() for block in runs.blocks):
             curve = np.pad(curve, (0, 1))
             curve[-1, -1] = 1  # runs without a time get a step and a column of their own
@@ -173,6 +178,15 @@ def retries_bias_own_comparisons(runs: Runs, model: Model) -> bool:
     return _moves_with_groups(runs, Model(runs.groupings, {}), runs.blocks[0], LEVEL, np.inf)
 
 
+def follows_failures(runs: Runs, grouping: Grouping) -> Bools:
+    """Groups, such as a booster, that players mostly turn to midway through a level."""
+    if not runs.levels:
+        return np.zeros(len(grouping.labels), bool)
+    entries = runs.blocks[0].unique(["player", LEVEL, grouping.column], maintain_order=True)
+    first = entries.select(pl.struct("player", LEVEL).is_first_distinct()).to_series().to_numpy()
+    return np.bincount(entries[grouping.column], first - 0.5, len(grouping.labels)) < 0
+
+
 def _moves_with_groups(
     runs: Runs, model: Model, sample: pl.DataFrame, name: str, ratio: float | None = None
 ) -> bool:
@@ -189,7 +203,7 @@ def _moves_with_groups(
 
 def _shows_practice(runs: Runs, model: Model, sample: pl.DataFrame, slope: Floats) -> bool:
     """Without times, a file's order need not be that of play, so its scores must bear that out."""
-    sums = runs.sums(sample, [Outcome.SCORE], [*model.factors, PRACTICE])[Outcome.SCORE]
+    (sums,) = runs.sums(sample, runs.outcomes[:1], [*model.factors, PRACTICE]).values()
     design = replace(model, curves={PRACTICE: slope}).design
     fit = fit_linear([sums], design, np.inf if runs.has_players else 0, model.absorbed())
     return bool(fit.coefficients().p_value[-2] <= 0.05)

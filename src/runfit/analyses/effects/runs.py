@@ -1,13 +1,14 @@
 """Scores or attempts as the models take them: in blocks of whole players, with numbered groups."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from runfit.analyses.effects import CALENDAR, LEVEL, PRACTICE, Outcome
+from runfit.analyses.effects import CALENDAR, LEVEL, PRACTICE, WEEKDAY, Outcome
 from runfit.analyses.suspects.screen import without_suspects
 from runfit.errors import InputError
 from runfit.formatting import listed, quoted
@@ -21,6 +22,7 @@ from runfit.tallies.streaks import StreakTallies
 _MOST_GROUPS = 12  # that are set against the largest
 _MOST_WITH_BASELINE = 50  # that can be set against a chosen one
 _COMMON_ZEROS = 0.02
+_COMMON_QUITS = 0.01  # of some group's runs; fewer move its typical score by a percent or so
 _BATCH_ROWS = 1_000_000
 _BLOCK_ROWS = 250_000
 _BLOCK_PLAYERS = 200  # at least, so that each block is a fair sample
@@ -43,7 +45,7 @@ class Grouping:
 @dataclass(frozen=True)
 class Runs:
     # player (from 0 in each block), each grouping's column and each outcome's (for `risk`, whether
-    # the run ended in death); for attempts, `tries`; LEVEL, PRACTICE and CALENDAR where known.
+    # the run ended in death); for attempts, `tries`; LEVEL and the times where known.
     # With `risk`, the runs are in order of falling score, and deaths are last among ties.
     blocks: list[pl.DataFrame]
     groupings: list[Grouping]
@@ -73,11 +75,15 @@ def cells_of(block: pl.DataFrame, factors: Iterable[str]) -> Cells:
     return Cells.of(block["player"].to_numpy(), {name: block[name].to_numpy() for name in factors})
 
 
-def runs_of(tallies: ScoreTallies | StreakTallies, baseline: Mapping[str, object]) -> Runs:
+def runs_of(
+    tallies: ScoreTallies | StreakTallies, baseline: Mapping[str, object]
+) -> Iterator[Runs]:
+    """Twice where some runs have no score, but count towards the share that finish."""
     if strays := [name for name in baseline if name not in tallies.groupings]:
         raise InputError(f"`baseline` names '{strays[0]}', which is not among `groups`.")
     if isinstance(tallies, ScoreTallies):
-        return _scores(tallies, baseline)
+        yield from _scores(tallies, baseline)
+        return
     rows, levels = tallies.cells, tallies.cells.collect_schema().get("level")
     groupings = _groupings(tallies, rows, tallies.groupings, baseline)
     if (cells := rows.select(pl.len()).collect().item()) > _MOST_CELLS:
@@ -86,12 +92,18 @@ def runs_of(tallies: ScoreTallies | StreakTallies, baseline: Mapping[str, object
     if isinstance(levels, pl.Enum):
         columns.append(pl.col("level").to_physical().alias(LEVEL))
     has_players = (tallies.overview[1] or 0) > 1
-    blocks = _blocks(rows, groupings, columns, has_players)
     count = len(levels.categories) if isinstance(levels, pl.Enum) else 0
-    return Runs(blocks, groupings, [Outcome.MADE], False, has_players, count)
+    yield Runs(
+        _blocks(rows, groupings, columns, has_players),
+        groupings,
+        [Outcome.MADE],
+        False,
+        has_players,
+        count,
+    )
 
 
-def _scores(tallies: ScoreTallies, baseline: Mapping[str, object]) -> Runs:
+def _scores(tallies: ScoreTallies, baseline: Mapping[str, object]) -> Iterator[Runs]:
     names = [name for name in tallies.groupings if name != tallies.cause]
     groupings = _groupings(tallies, tallies.runs, names, baseline)
     tallies = without_suspects(tallies)
@@ -100,20 +112,34 @@ def _scores(tallies: ScoreTallies, baseline: Mapping[str, object]) -> Runs:
     if tallies.lower_is_better:
         rows = rows.filter(~pl.col("censored"))
     else:
-        by_risk = overall["censored"] > 0 or overall["zeros"] >= _COMMON_ZEROS * overall["n"]
-        if by_risk or overall["won"]:
+        groups = tallies.moments.filter(pl.col("grouping").is_in(names))
+        many_zeros = overall["zeros"] >= _COMMON_ZEROS * overall["n"]
+        by_risk = many_zeros or (groups["censored"] >= _COMMON_QUITS * groups["n"]).any()
+        if many_zeros or overall["censored"] or overall["won"]:
             outcomes[Outcome.RISK] = ~pl.col("censored") & ~pl.col("won")
         if overall["won"]:
             outcomes[Outcome.WIN] = pl.col("won")
+        if many_zeros:
+            outcomes[Outcome.ZERO] = pl.col("score") == 0
     columns = [column.alias(outcome) for outcome, column in outcomes.items()]
     if tallies.has_players:
         columns.append(pl.col("number").alias(PRACTICE))
     has_players = (tallies.named_players or 0) > 1
-    blocks = _blocks(rows, groupings, columns, has_players)
+    blocks = partial(_blocks, groupings=groupings, columns=columns, has_players=has_players)
     step = tallies.resolution
     if not step and overall["zeros"]:
         step = rows.filter(pl.col("score") > 0).select(pl.min("score")).collect().item() or 1
-    return Runs(blocks, groupings, list(outcomes), by_risk, has_players, 0, step / 2)
+    yield Runs(blocks(rows), groupings, list(outcomes), by_risk, has_players, 0, step / 2)
+    if tallies.lower_is_better and overall["censored"]:
+        finished = [~pl.col("censored").alias(Outcome.FINISH), *columns[1:]]
+        yield Runs(
+            blocks(tallies.runs, columns=finished),
+            groupings,
+            [Outcome.FINISH],
+            False,
+            has_players,
+            0,
+        )
 
 
 def _groupings(
@@ -155,7 +181,8 @@ def _blocks(
         player = player % _CLUSTERS if n > _MOST_STRANGERS else player
     count = max(min(n // _BLOCK_ROWS, (last or 0) // _BLOCK_PLAYERS), 1)
     if "day" in rows.collect_schema():
-        columns = [*columns, pl.col("day").to_physical().alias(CALENDAR)]
+        weekday = pl.col("day").dt.weekday().alias(WEEKDAY)
+        columns = [*columns, pl.col("day").to_physical().alias(CALENDAR), weekday]
     groups = pl.col(each.column for each in groupings).to_physical()
     rows = rows.select(*columns, groups, player=player // count, block=player % count)
     pieces = defaultdict(list)

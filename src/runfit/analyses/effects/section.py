@@ -13,7 +13,13 @@ from runfit.results import Results
 from runfit.verdicts import Status
 
 _BASES = {Basis.ADJUSTED: "all players", Basis.SAME_PLAYER: "same players"}
-_EVENTS = {Outcome.RISK: "Deaths", Outcome.WIN: "Wins", Outcome.MADE: "Successes"}
+_EVENTS = {
+    Outcome.RISK: "Deaths",
+    Outcome.WIN: "Wins",
+    Outcome.ZERO: "Zeros",
+    Outcome.FINISH: "Finished",
+    Outcome.MADE: "Successes",
+}
 _METHOD = (
     "Typical scores are geometric means, compared by least squares on their logs. Shares go "
     "through the same model, and risks through Cox's. Players are random effects, or fixed ones "

@@ -15,7 +15,7 @@ from runfit.errors import InputError
 from runfit.tallies.streaks import StreakTallies
 
 _STRETCH = 25  # attempts, within which a slow change is taken to be nil
-LEVEL_FOLLOWS = "each result decides which level comes next, so streaks mirror the levels"
+LEVEL_FOLLOWS = "each result decides which level comes next, or which group, so streaks mirror them"
 _CHANGES = "the chance of success changes in the course of play, as with warming up or practice"
 
 _MOST_ATTEMPTS = 1_000_000  # enough to measure a hot hand to a quarter of a point
@@ -58,7 +58,9 @@ def attempts_of(tallies: StreakTallies) -> Attempts:
     every = -(-rows.height // _MOST_ATTEMPTS)
     rows = rows.filter(pl.col("player").rle_id() % every == 0).head(_MOST_ATTEMPTS)
     player, session, made = (rows[name].to_numpy() for name in ("player", "session", "made"))
-    level = rows["level"].to_physical().to_numpy() if "level" in rows else np.zeros(rows.height)
+    # A mode or a weapon sets the chance as a level does, so each combination counts as one.
+    settings = rows.drop("player", "session", "made").select(pl.all().to_physical())
+    level = settings.to_struct().rank("dense").to_numpy() if settings.width else 0 * player
     return Attempts(numbered(player), numbered(player, session), level.astype(int), made * 1.0)
 
 
@@ -124,7 +126,7 @@ def find_rival(attempts: Attempts, *, wary: bool = False) -> str | None:
     carry = np.clip(carry + np.mean(size > 1) / size.mean(), 0, 0.9)
     inflation = (1 + carry) / (1 - carry)
     if between(attempts.level) < _RIVAL_LEVEL:
-        return "levels of unequal difficulty are mixed within sessions"
+        return "levels or groups of unequal difficulty are mixed within sessions"
 
     time = demeaned(attempts.position, attempts.session)
     trend, spread = (np.bincount(attempts.player, x) for x in (time * residual, time**2 * variance))

@@ -17,6 +17,7 @@ Row = tuple[object, ...]
 
 _MOST_DAYS = 400  # past this, the earlier ones are taken several at a time
 _FEWEST_TESTED = 20  # runs of a cause, or wins
+_COHORTS = 10
 _DATE_DEVIANCE = 7.35  # bounds a 95% confidence set for a step's date (Siegmund, 1988)
 _NEGLIGIBLE = 0.05  # standard deviations, over the whole span
 
@@ -183,6 +184,7 @@ def _other_terms(history: History, day: Ints, *, within: bool) -> dict[str, Term
         terms["practice"] = code, np.column_stack([spline, runs / runs[-1]])
     if within:
         terms["leaving"] = history.leaving()
+        terms["cohort"] = _practice_by_cohort(history)
     # A grouping that the calendar mostly decides, such as the build, is the change itself.
     for name, (code, columns) in history.groups().items():
         counts = np.bincount(day * len(columns) + code, minlength=(day.max() + 1) * len(columns))
@@ -190,6 +192,15 @@ def _other_terms(history: History, day: Ints, *, within: bool) -> dict[str, Term
         if _mixed(counts) >= _mixed(counts.sum(axis=0, keepdims=True)) / 2:
             terms[name] = code, columns
     return terms
+
+
+def _practice_by_cohort(history: History) -> Term:
+    """A rate of learning for each cohort: those first seen may be veterans, and a wave casual."""
+    began = history.rows.select(pl.col("day").min().over("player").to_physical())["day"].to_numpy()
+    cuts = np.unique(np.quantile(began, np.arange(1, _COHORTS) / _COHORTS, method="lower"))
+    number, cohorts = history.column("number"), len(cuts) + 1
+    pairs, code = np.unique(number * cohorts + cuts.searchsorted(began), return_inverse=True)
+    return code, np.eye(cohorts)[pairs % cohorts, 1:] * np.log(pairs // cohorts)[:, None]
 
 
 def _mixed(counts: Ints) -> float:

@@ -49,7 +49,10 @@ def findings(results: Results) -> Iterator[Finding]:
             yield _finding(row, Verdict.CLAIM, text + caveat, "drift", "undated")
         elif row["quantity"] == "score" and not shifted and row["upper"] < 100 * row["lower"]:
             estimate, lower, upper = CHANGE.ends(**row["change"])
-            state = "held steady" if row["negligible"] else "show no clear change"
+            state = (
+                "show no clear change" if row["lower"] <= 1 <= row["upper"] else "may have changed"
+            )
+            state = "held steady" if row["negligible"] else state
             text = f"Scores {state} over time: {estimate}% ({lower}% to {upper}%) {pace}."
             text += caveat if results.tables["trend_span"]["same_players"].item() else ""
             yield _finding(
