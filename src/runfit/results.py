@@ -30,6 +30,7 @@ class Results:
     roles: list[str] = field(default_factory=list)  # the column roles that the config sets
     lower_is_better: bool = False
     self_reported: bool = False
+    one_player: bool = False
 
     def label(self, column: str) -> str:
         """What the user calls a grouping, or `score`."""

@@ -125,7 +125,7 @@ class Plan:
 
 def presentation(dataset: Settings) -> Settings:
     """The fields of `Results`."""
-    keys = ("kind", "description", "simulated", "unit", "labels", "self_reported")
+    keys = ("kind", "description", "simulated", "unit", "labels", "self_reported", "one_player")
     return {key: dataset[key] for key in keys} | {
         "title": dataset.get("title", dataset["name"]),
         "groupings": groupings(dataset),

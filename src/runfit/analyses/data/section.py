@@ -22,7 +22,7 @@ def sections(results: Results) -> Iterator[Section]:
     fates = listed([f"{totals['rows_kept']:,} kept", *lost]) if lost else "all kept"
     rows, files = counted(totals["rows_read"], "row"), counted(ingest.height, "file")
     paragraphs = [f"{rows} read from {files}: {fates}."]
-    if results.kind == "scores" and not results.has_players:
+    if results.kind == "scores" and not (results.has_players or results.one_player):
         paragraphs.append(
             "There is no player column, so runs count as independent. If the same people play "
             "many times, the true uncertainty is wider than shown."

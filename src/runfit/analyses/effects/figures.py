@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
@@ -53,6 +54,14 @@ def _effects(results: Results, outcome: Outcome, rows: pl.DataFrame) -> Figure:
     axes.plot(rows["plain"], range(rows.height), "o", ms=9, mfc="none", mec=style.INK)
     style.label_rows(axes, labels)
     axes.set_yticklabels(labels)
-    style.ticks(axes.xaxis, form)
+    if outcome in RATIOS and rows.filter(pl.col("upper") > 2).height:
+        # On a plain axis, one wide interval would flatten the rest.
+        axes.set_xscale("function", functions=(lambda x: np.log1p(x.clip(-0.999)), np.expm1))
+        low, high = rows.select(pl.min("lower"), pl.max("upper")).row(0)
+        axes.set_xlim(min(low, 0) * 0.9 - 0.1, high * 1.2 + 0.2)
+        shown = [each for each in (-0.9, -0.5, 0, 2, 9, 99) if low <= each <= high or not each]
+        axes.set_xticks(shown, list(map(form, shown)))
+    else:
+        style.ticks(axes.xaxis, form)
     axes.set_xlabel("change" if outcome in RATIOS else "change, percentage points")
     return figure

@@ -78,7 +78,8 @@ def _listing(results: Results, outcome: Outcome, grouping: str, rows: pl.DataFra
     rows = pl.concat([baseline, rows.filter(clearest)], how="diagonal")
     kind = "change" if outcome in RATIOS else "change, points"
     what = quantity(results, outcome)
-    recorded = "Recorded share of deaths" if outcome == Outcome.RISK else f"Recorded {what}"
+    named = {Outcome.RISK: "share of deaths", Outcome.SCORE: "geometric mean"}
+    recorded = f"Recorded {named.get(outcome, what)}"
     estimated, plain, smallest = f"Estimated {kind}", f"Recorded {kind}", "Smallest detectable"
     columns: dict[str, str | pl.Expr] = {
         "Group": "group",

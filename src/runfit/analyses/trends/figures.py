@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 import polars as pl
-from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from runfit.formatting import CLOCK, Form
@@ -27,7 +27,6 @@ def charts(results: Results) -> Iterator[Chart]:
     yield Chart("trends", "trends", f"Runs by {period}", caption, partial(_trends, results))
 
 
-@rc_context({"date.converter": "concise"})
 def _trends(results: Results) -> Figure:
     length = PERIODS[results.tables["trend_span"]["period"].item()]
     start = pl.col("period").cast(pl.Datetime)
@@ -87,7 +86,8 @@ def _activity(axes: Axes, rows: pl.DataFrame) -> None:
     axes.legend(loc="lower left", bbox_to_anchor=(0, 0.92), ncols=2)
     style.ticks(axes.yaxis, most=3)
     # The corner label would give the last tick's month, as if it held for the whole axis.
-    axes.xaxis.get_offset_text().set_visible(False)
+    axes.xaxis.set_major_locator(dates := AutoDateLocator(minticks=3, maxticks=7))
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(dates, show_offset=False))
 
 
 def _series(

@@ -25,6 +25,8 @@ def sections(results: Results) -> Iterator[Section]:
         "Changes are measured within the same players, so practice and newcomers can move the "
         "recorded lines without counting as one."
         if span["same_players"]
+        else "For one player, a patch and practice look alike."
+        if results.one_player
         else "These data do not follow players from day to day, so a patch and a wave of new "
         "players look alike."
     )

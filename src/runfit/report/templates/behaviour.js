@@ -29,7 +29,10 @@ function fit(listing) {
   listing.classList.remove("cards");
   if (!listing.open || box.scrollWidth <= box.clientWidth) return;
   const headings = [...listing.querySelectorAll("th")].map((heading) => heading.textContent);
-  for (const cell of listing.querySelectorAll("td")) cell.dataset.heading = headings[cell.cellIndex];
+  for (const cell of listing.querySelectorAll("td")) {
+    cell.dataset.heading = headings[cell.cellIndex];
+    cell.classList.toggle("blank", cell.textContent === "–");
+  }
   listing.classList.add("cards");
 }
 
@@ -45,6 +48,9 @@ function showEvidence() {
 const listings = document.querySelectorAll(".listing");
 for (const listing of listings) {
   for (const heading of listing.querySelectorAll("th")) heading.onclick = () => sortBy(heading);
+  fit(listing);
+  // Cards are long, so those that no finding quotes start closed.
+  if (listing.matches(".cards") && !listing.querySelector("mark")) listing.open = false;
   listing.ontoggle = () => fit(listing);
   const search = listing.querySelector("input");
   if (search) (search.oninput = () => filter(listing, search.value))();
