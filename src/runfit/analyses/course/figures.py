@@ -68,7 +68,11 @@ def charts(results: Results) -> Iterator[Chart]:
     course = _Course.of(results, scored)
     title, caption = "How far runs get", "The share of runs that get past each score."
     if results.lower_is_better:
-        title, caption = "How runs finish", "The share of runs that finish within each score."
+        title = "How runs finish"
+        caption = (
+            "The share of runs that would finish within each score if none were abandoned. "
+            "It is too high if the slow ones are."
+        )
         draw = partial(_compared, course, ALL, [ALL])
         yield Chart("difficulty", "difficulty", title, caption, draw)
     else:
