@@ -66,3 +66,16 @@ def test_the_boss_floors_of_slay_the_spire(shared):
     assert {16, 33, 50} <= set(results.tables["spikes"]["start"])
     assert all(floor in " ".join(claims(results)["text"]) for floor in ("16", "33", "50"))
     assert not unsupported_numbers(results)
+
+
+def test_a_short_modes_usual_score_is_no_spike_but_its_wall_is():
+    rng = np.random.default_rng(1)
+    short = rng.random(10_000) < 0.3
+    score = rng.normal(np.where(short, 200, 1000), np.where(short, 25, 250)).clip(1).round()
+    assert trace_difficulty(tally_of(score))["spikes"].height
+    assert trace_difficulty(tally_of(score, mode=short))["spikes"].is_empty()
+
+    score = rng.gamma(2, 500, 10_000).round()
+    score[short & (score > 700) & (rng.random(10_000) < 0.3)] = 700
+    spikes = trace_difficulty(tally_of(score, mode=short))["spikes"]
+    assert spikes.select("start", "end").rows() == [(700, 700)]

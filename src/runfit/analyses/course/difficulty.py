@@ -7,7 +7,12 @@ import polars as pl
 
 from runfit.analyses.course import HAZARD, INCIDENCE, SPIKES, SURVIVAL
 from runfit.analyses.course.hazard import Course, estimate_hazard
-from runfit.analyses.course.spikes import Spike, copies_as_players, find_spikes
+from runfit.analyses.course.spikes import (
+    Spike,
+    copies_as_players,
+    find_spikes,
+    is_a_groups_usual_score,
+)
 from runfit.analyses.suspects.screen import without_suspects
 from runfit.arrays import Floats, Ints
 from runfit.inference.panel import Panel
@@ -41,6 +46,7 @@ def trace_difficulty(tallies: ScoreTallies) -> Tables:
     usual = without_suspects(tallies)
     course = Course.of(usual.overall())
     spikes = find_spikes(course, usual.panel(), copies_as_players(usual))
+    spikes = [each for each in spikes if not is_a_groups_usual_score(usual, course, each)]
     hazard = []
     # Runs picked by how they ended have no risk to speak of.
     for by in [ALL, *(name for name in tallies.groupings if name != tallies.cause)]:

@@ -114,6 +114,23 @@ def _ends_only_the_weak(panel: Panel, course: Course, stretch: Stretches) -> boo
     return bool(expected >= 20 and np.sum(able & died) < expected / 10)
 
 
+def is_a_groups_usual_score(tallies: ScoreTallies, course: Course, spike: Spike) -> bool:
+    """Whether one group has nearly all its deaths, and no spike there of its own."""
+    first, last = course.values[[spike.cells[1], spike.cells[2] - 1]]
+    died = (pl.col("runs") - pl.col("censored") - pl.col("won")).sum().alias("died")
+    inside = tallies.counts.filter(pl.col("score").is_between(first, last))
+    for grouping in (name for name in tallies.groupings if name != tallies.cause):
+        deaths = inside.filter(grouping=grouping).group_by("group").agg(died)
+        for group in deaths.filter(pl.col("died") >= 0.9 * spike.deaths)["group"]:
+            own = Course.of(tallies.by_group(grouping)[group])
+            found = (each.cells for each in find_spikes(own, tallies.panels(grouping)[group]))
+            if not any(
+                own.values[a] <= last and own.values[b - 1] >= first for _, a, b, _ in found
+            ):
+                return True
+    return False
+
+
 def _describe(course: Course, stretch: Stretches, effect: float) -> Spike:
     cells, deaths, exposure = stretch.cells[0], stretch.deaths[0], stretch.exposure[0]
     beside, exposure_ratio = deaths[::2].sum(), exposure[1] / exposure[::2].sum()

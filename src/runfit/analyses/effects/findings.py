@@ -98,6 +98,8 @@ class _Question:
             text = f"{group} has a {what} {effect} than {other}, {basis} ({p})."
             if self.outcome == Outcome.SCORE and self.results.lower_is_better and not unequal:
                 text += f" That is {'worse' if row['estimate'] > 0 else 'better'}."
+            if self.outcome == Outcome.RISK and row["events"] < row["n"]:
+                text += " That takes runs that stopped early to be like those that went on."
             if CALENDAR in (row["allows_for"] or ""):
                 text += " Anything else that changed suddenly at the same time would look the same."
             if row["basis"] == Basis.ADJUSTED and row["players_in_both"]:
