@@ -112,7 +112,7 @@ def shows(text, fields):
         return float(fields[0]) < float(text[1:])
     written = re.findall(r"[−-]?\d[\d,:]*(?:\.\d+)?(?:e[+−-]\d+)?", text)
     values = [float(field) for field in fields if field]
-    pairs = list(zip(written, values[:1] if len(set(values)) == 1 else values, strict=True))
+    pairs = list(zip(written, set(values) if len(written) == 1 else values, strict=True))
     # Shares are shown in hundredths.
     return any(all(rounds(value * scale, each) for each, value in pairs) for scale in (1, 100))
 
