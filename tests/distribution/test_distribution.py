@@ -143,7 +143,8 @@ def test_odd_data_give_the_declared_tables_and_no_false_number(case):
     assert sorted(tables["families"]["family"]) == sorted(FAMILIES)
     for name in ("families", "goodness_of_fit", "tail"):
         assert tables[name].filter(pl.col("status") != "ok")["reason"].null_count() == 0
-    assert tables["findings"]["topic"].to_list() == ["typical"] * (case != "none finished")
+    assert tables["findings"]["topic"].to_list() == ["typical"]
+    assert ("No run finished." in tables["findings"]["text"]) == (case == "none finished")
     assert "None" not in text_of(tables) + "".join(tables["findings"]["text"])
     assert not unsupported_numbers(results)
 
