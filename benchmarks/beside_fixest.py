@@ -67,7 +67,7 @@ def _gpboost(runs: pl.DataFrame) -> tuple[float, float]:
 
 def _risk_within_players(tallies) -> float:
     """The one fit that coxph is timed on, from the tallies on, with its errors by player."""
-    runs = runs_of(tallies, tallies.baseline)
+    runs = next(runs_of(tallies, tallies.baseline))
     risks = Model(runs.groupings, {}).risk(runs, np.inf)
     return risks["build"].estimates.estimate[1]
 

@@ -65,6 +65,10 @@ def _install_release(scratch: Path) -> Path:
         (home / "pins.txt").write_bytes(pins)
         source = f"git+{CHECKOUT.as_uri()}@{RELEASE}"
         run([home / "bin/pip", "install", "-c", home / "pins.txt", source], scratch)
+    # A PYTHONPATH that names the checkout would have it timed against itself.
+    run(
+        [home / "bin/python", "-c", "import runfit; assert not hasattr(runfit, 'analyse')"], scratch
+    )
     return home / "bin"
 
 
