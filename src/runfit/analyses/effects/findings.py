@@ -102,6 +102,8 @@ class _Question:
                 text += " That takes runs that stopped early to be like those that went on."
             if CALENDAR in (row["allows_for"] or ""):
                 text += " Anything else that changed suddenly at the same time would look the same."
+            elif PRACTICE in (row["allows_for"] or ""):
+                text += " It would look the same if players who switch also learn at another pace."
             if row["basis"] == Basis.ADJUSTED and row["players_in_both"]:
                 text += f" {counted(row['players_in_both'], 'player')} played on both sides."
         elif verdict == Verdict.NONE:
