@@ -8,7 +8,7 @@ import polars as pl
 
 from runfit.analyses.catalogue import FINDINGS
 from runfit.history.comparison import changed_tables, moved
-from runfit.report.parts import Listing
+from runfit.report.listing import Listing
 from runfit.report.templating import render
 from runfit.storage import read_table, write_table
 

@@ -3,9 +3,7 @@
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from runfit.report.listing import Listing, ranged
-
-__all__ = ["Listing", "Question", "Section", "ranged"]
+from runfit.report.listing import Listing
 
 
 class Question(Enum):

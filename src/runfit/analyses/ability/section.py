@@ -7,7 +7,8 @@ import polars as pl
 from runfit.analyses.ability.findings import overall, ranked
 from runfit.formatting import PERCENT, POINTS, counted, number
 from runfit.labels import ALL
-from runfit.report.parts import Listing, Question, Section, ranged
+from runfit.report.listing import Listing, ranged
+from runfit.report.parts import Question, Section
 from runfit.results import Results
 
 _TRIES = pl.col("hits") + pl.col("misses")

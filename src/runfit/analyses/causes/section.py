@@ -7,7 +7,8 @@ import polars as pl
 from runfit.analyses.causes.views import LEADING, among, cause_shares, group_shares, win_rates
 from runfit.formatting import P_VALUE, PERCENT, counted, listed, quoted
 from runfit.labels import ALL, MISSING
-from runfit.report.parts import Listing, Question, Section
+from runfit.report.listing import Listing
+from runfit.report.parts import Question, Section
 from runfit.results import Results
 
 _SHARE, _RATE = "Recorded share (range)", "Recorded win rate (range)"

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from runfit.report.parts import ranged
+from runfit.report.listing import ranged
 from runfit.results import Results
 
 LEADING = 3  # causes shown for each group

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from runfit.formatting import P_VALUE, PERCENT
-from runfit.report.parts import Listing, Question, Section, ranged
+from runfit.report.listing import Listing, ranged
+from runfit.report.parts import Question, Section
 from runfit.results import Results
 
 _SURVIVAL = "Curves are Kaplan-Meier's, with Greenwood's band widened for repeat players."

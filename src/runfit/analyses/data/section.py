@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from runfit.formatting import counted, listed
-from runfit.report.parts import Listing, Question, Section
+from runfit.report.listing import Listing
+from runfit.report.parts import Question, Section
 from runfit.results import Results
 
 _FATES = {

@@ -6,7 +6,8 @@ import polars as pl
 
 from runfit.formatting import P_VALUE, PERCENT, PLAIN, counted
 from runfit.labels import ALL, RECORDED
-from runfit.report.parts import Listing, Question, Section, ranged
+from runfit.report.listing import Listing, ranged
+from runfit.report.parts import Question, Section
 from runfit.results import Results
 from runfit.verdicts import Status
 

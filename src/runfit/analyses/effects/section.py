@@ -7,8 +7,8 @@ import polars as pl
 from runfit.analyses.effects import RATIOS, Basis, Outcome
 from runfit.analyses.effects.headlines import form_of, headlines, listing_name, quantity
 from runfit.formatting import P_VALUE, PERCENT
-from runfit.report.listing import MOST_ROWS
-from runfit.report.parts import Listing, Question, Section, ranged
+from runfit.report.listing import MOST_ROWS, Listing, ranged
+from runfit.report.parts import Question, Section
 from runfit.results import Results
 from runfit.verdicts import Status
 

@@ -6,7 +6,8 @@ import polars as pl
 
 from runfit.analyses.groups.views import by_group, compared_groupings, on_priors
 from runfit.formatting import P_VALUE
-from runfit.report.parts import Listing, Question, Section, ranged
+from runfit.report.listing import Listing, ranged
+from runfit.report.parts import Question, Section
 from runfit.results import Results
 
 _METHOD = (

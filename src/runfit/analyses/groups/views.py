@@ -3,7 +3,7 @@
 import polars as pl
 
 from runfit.formatting import PERCENT, quoted
-from runfit.report.parts import ranged
+from runfit.report.listing import ranged
 from runfit.results import Results
 from runfit.verdicts import Status
 

@@ -7,7 +7,8 @@ import polars as pl
 from runfit.analyses.hot_hand.findings import applies
 from runfit.formatting import P_VALUE, POINTS
 from runfit.labels import ALL
-from runfit.report.parts import Listing, Question, Section, ranged
+from runfit.report.listing import Listing, ranged
+from runfit.report.parts import Question, Section
 from runfit.results import Results
 
 _P = "p, allowing for all tests"

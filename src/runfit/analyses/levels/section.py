@@ -7,7 +7,8 @@ import polars as pl
 from runfit.analyses.levels import Quantity
 from runfit.analyses.levels.views import changes, losses, quantity, rates, walls
 from runfit.formatting import P_VALUE, PERCENT, counted
-from runfit.report.parts import Listing, Question, Section, ranged
+from runfit.report.listing import Listing, ranged
+from runfit.report.parts import Question, Section
 from runfit.results import Results
 
 _METHOD = (

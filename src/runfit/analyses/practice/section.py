@@ -6,7 +6,8 @@ import polars as pl
 
 from runfit.analyses.practice import Calendar
 from runfit.formatting import PERCENT
-from runfit.report.parts import Listing, Question, Section
+from runfit.report.listing import Listing
+from runfit.report.parts import Question, Section
 from runfit.results import Results
 
 _METHOD = (

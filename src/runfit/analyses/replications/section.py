@@ -6,7 +6,8 @@ import polars as pl
 
 from runfit.analyses.groups.views import by_group, compared_groupings, on_priors
 from runfit.formatting import PLAIN, counted, quoted
-from runfit.report.parts import Listing, Question, Section
+from runfit.report.listing import Listing
+from runfit.report.parts import Question, Section
 from runfit.results import Results
 from runfit.verdicts import Status
 
