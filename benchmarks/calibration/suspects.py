@@ -8,8 +8,8 @@ from benchmarks.calibration.families import dagum
 from benchmarks.calibration.populations import busy_players, summarise
 from benchmarks.calibration.reports import tally_of
 from runfit.analyses.suspects.outliers import fit_tail
-from runfit.analyses.suspects.screen import Ranking
 from runfit.arrays import stream
+from runfit.tallies.screen import Ranking
 
 REPLICATES = 150
 

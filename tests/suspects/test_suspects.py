@@ -12,7 +12,6 @@ from benchmarks.calibration import scenarios, suspects
 from benchmarks.calibration.families import dagum, gamma
 from benchmarks.calibration.populations import misses
 from runfit.analyses.suspects.outliers import fit_tail
-from runfit.analyses.suspects.screen import without_suspects
 
 
 def rng():
@@ -52,7 +51,7 @@ def test_a_time_trial_has_two_cheats_and_an_idle_lap():
     tables = fit_tail(tallies)
     assert tables["outliers"].filter("flagged")["score"].to_list() == [12.34, 21.5]
     assert tables["suspects"].select("runs", "players", "idle").row(0) == (2, 2, 1)
-    assert without_suspects(tallies).overall().n == 3197
+    assert tallies.without_suspects().overall().n == 3197
 
 
 def test_idle_laps_of_many_players_are_set_aside():
@@ -93,7 +92,7 @@ def test_a_cheat_above_more_ties_than_are_read():
 def test_nethacks_wins_are_no_suspects(shared, won):
     settings = {"won": won, "player": "name"} if won else {}
     tallies = runfit.tally(shared / "data/nethack.xlog", score="points", **settings)
-    assert without_suspects(tallies) is tallies
+    assert tallies.without_suspects() is tallies
 
 
 def test_the_chance_of_the_top_gap_is_uniform_under_a_pareto_tail():
@@ -115,7 +114,7 @@ def test_the_chance_of_a_gap_by_hand():
 )
 def test_the_screen_and_the_tables_agree(scores, better):
     tallies = tally_of(scores, better=better, player=np.arange(len(scores)) % 15)
-    tables, kept = fit_tail(tallies), without_suspects(tallies).overall().n
+    tables, kept = fit_tail(tallies), tallies.without_suspects().overall().n
     runs, idle = tables["suspects"].select("runs", "idle").row(0)
     assert tables["outliers"]["flagged"].sum() == runs
     assert 0 < kept == len(scores) - runs - idle

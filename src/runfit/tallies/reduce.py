@@ -12,6 +12,7 @@ from runfit.tallies.counting import LABEL_BITS, count_by
 from runfit.tallies.runs import number_runs
 from runfit.tallies.sampling import draw_runs, one_per_player
 from runfit.tallies.scores import ScoreTallies, label_column
+from runfit.tallies.screen import with_fences
 
 _EXTREMES = 200
 _CROSSED = dict.fromkeys(("grouping", "group", "cause"), str) | dict.fromkeys(cells.COUNTS, int)
@@ -68,7 +69,7 @@ def tally_scores(
         cells.as_enum(runs[by], sizes["group"])
         for by, sizes in zip(labels.values(), moments[1:], strict=True)
     ]
-    return ScoreTallies(
+    tallies = ScoreTallies(
         groupings=list(labels),
         cause=cause,
         has_players=roster is not None,
@@ -88,6 +89,7 @@ def tally_scores(
         ),
         runs=_with_flags(runs.with_columns(ordered)).lazy(),
     )
+    return with_fences(tallies)
 
 
 def _labelled(ingested: pl.LazyFrame, sources: dict[str, str]) -> pl.LazyFrame:

@@ -1,5 +1,6 @@
 """What the analyses of scores are given."""
 
+import math
 from dataclasses import dataclass, field, replace
 from datetime import date
 
@@ -56,6 +57,9 @@ class ScoreTallies:
     runs: pl.LazyFrame
     named_players: int | None
     lower_is_better: bool = False
+    # Scores beyond these are suspect; see `screen.py`.
+    low_fence: float = -math.inf
+    high_fence: float = math.inf
     baseline: dict[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
@@ -88,13 +92,13 @@ class ScoreTallies:
             return self.sample
         return one_per_player(self.sample, *([] if grouping == ALL else [label_column(grouping)]))
 
-    def within(self, lowest: float, highest: float) -> "ScoreTallies":
-        """Without the runs whose scores lie outside, save in `crossed` and `days`."""
-        inside = pl.col("score").is_between(lowest, highest)
+    def without_suspects(self) -> "ScoreTallies":
+        """Without the runs beyond the fences, save in `crossed` and `days`."""
+        inside = pl.col("score").is_between(self.low_fence, self.high_fence)
         if self.counts.select(inside.all()).item():
             return self
         # A run that stopped early says nothing of how low a score can be.
-        early = pl.col("score") < lowest
+        early = pl.col("score") < self.low_fence
         kept = inside | (early & pl.col("censored").cast(pl.Boolean))
         stopped = {
             "runs": pl.when(early).then("censored").otherwise("runs"),

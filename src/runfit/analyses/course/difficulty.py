@@ -13,7 +13,6 @@ from runfit.analyses.course.spikes import (
     find_spikes,
     is_a_groups_usual_score,
 )
-from runfit.analyses.suspects.screen import without_suspects
 from runfit.arrays import Floats, Ints
 from runfit.inference.panel import Panel
 from runfit.inference.survival import cumulative_incidence, kaplan_meier
@@ -43,7 +42,7 @@ def trace_difficulty(tallies: ScoreTallies) -> Tables:
     if tallies.lower_is_better:
         return tables | {table.name: table.from_rows([]) for table in (INCIDENCE, HAZARD, SPIKES)}
 
-    usual = without_suspects(tallies)
+    usual = tallies.without_suspects()
     course = Course.of(usual.overall())
     spikes = find_spikes(course, usual.panel(), copies_as_players(usual))
     spikes = [each for each in spikes if not is_a_groups_usual_score(usual, course, each)]

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import polars as pl
 
 from runfit.analyses.distribution import GOODNESS_OF_FIT
-from runfit.analyses.suspects.screen import without_suspects
 from runfit.arrays import stream
 from runfit.families.catalogue import FAMILIES
 from runfit.families.fit_test import FitTest, dispersion_test, refitted_test
@@ -29,7 +28,7 @@ def check_fit(
 
     Each group gets a fit of its own. With players, the tests use one seeded run of each.
     """
-    tallies = without_suspects(tallies)
+    tallies = tallies.without_suspects()
     names = list(dict.fromkeys([*families.drop_nulls("aic")["family"].head(1), "gamma"]))
     overall = fitted_runs(tallies.independent(ALL)[ALL], tallies.lower_is_better)
     rows = [

@@ -7,7 +7,6 @@ import numpy as np
 from runfit.analyses import distribution as tables
 from runfit.analyses.distribution import fit_curves
 from runfit.analyses.distribution.goodness_of_fit import check_family, fitted_runs
-from runfit.analyses.suspects.screen import without_suspects
 from runfit.arrays import Floats
 from runfit.families.catalogue import FAMILIES
 from runfit.families.fit_intervals import (
@@ -39,7 +38,7 @@ def rank_families(
     seed: int = 2011,
 ) -> Tables:
     """The families by AIC, their parameters, percentiles, and the curves that compare them."""
-    every, tallies = tallies.moments["n"][0], without_suspects(tallies)
+    every, tallies = tallies.moments["n"][0], tallies.without_suspects()
     lower, overall, panel = tallies.lower_is_better, tallies.overall(), tallies.panel()
     recorded = overall.without(censored=overall.censored * lower)
     tally, unwon = fitted_runs(overall, lower), panel.take(~panel.won)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 from scipy.special import stdtrit
 
 from runfit.analyses.effects import AVERAGE, EFFECTS, LEVEL, PLAYERS, RATIOS, Basis, Outcome
@@ -52,7 +51,7 @@ class _Sides:
         players, in_both = np.zeros((2, len(grouping.labels))), np.zeros(len(grouping.labels))
         for block in blocks:
             member = indicators(block.codes[grouping.column], len(grouping.labels))
-            played = (sparse.csr_array(block.runs @ member) > 0).astype(float)
+            played = (block.runs @ member > 0).astype(float)
             if grouping.baseline is None:
                 other, both = played.sum(axis=1) > 0, played.sum(axis=1) > 1
             else:

@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from runfit.analyses.effects import CALENDAR, LEVEL, PRACTICE, WEEKDAY, Outcome
-from runfit.analyses.suspects.screen import without_suspects
 from runfit.errors import InputError
 from runfit.formatting import listed, quoted
 from runfit.inference.design import Cells
@@ -106,7 +105,7 @@ def runs_of(
 def _scores(tallies: ScoreTallies, baseline: Mapping[str, object]) -> Iterator[Runs]:
     names = [name for name in tallies.groupings if name != tallies.cause]
     groupings = _groupings(tallies, tallies.runs, names, baseline)
-    tallies = without_suspects(tallies)
+    tallies = tallies.without_suspects()
     rows, overall = tallies.runs, tallies.moments.row(0, named=True)
     outcomes, by_risk = {Outcome.SCORE: pl.col("score")}, False
     if tallies.lower_is_better:

@@ -12,7 +12,6 @@ from runfit.analyses.groups.direct import ENOUGH_RUNS, P90, QUANTILES, Groups, f
 from runfit.analyses.groups.group_rows import group_rows
 from runfit.analyses.groups.means import beyond_reach, pooled_means
 from runfit.analyses.groups.quantiles import Ranks, pooled_medians, recorded_quantile
-from runfit.analyses.suspects.screen import without_suspects
 from runfit.arrays import Floats
 from runfit.inference.pooling import PRIOR_SCALE
 from runfit.labels import ALL
@@ -33,7 +32,7 @@ def fit_pooled(tallies: ScoreTallies, *, grouping: str, seed: int = 2011) -> Tab
     Estimates leave out suspect runs and, where lower is better, runs that did not finish. Other
     runs count at the score that they reached. Nothing is drawn, so `seed` has no effect.
     """
-    ranks, recorded = gather(tallies, without_suspects(tallies), grouping)
+    ranks, recorded = gather(tallies, tallies.without_suspects(), grouping)
     intervals, status = fit_model(ranks, recorded)
     doubtful, groupings = status["mean"] == Status.UNRELIABLE, max(len(tallies.groupings), 1)
     return {

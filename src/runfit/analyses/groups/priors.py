@@ -5,7 +5,6 @@ import polars as pl
 from runfit.analyses.groups import GROUPS, PRIOR_SENSITIVITY
 from runfit.analyses.groups.pooled import fit_model, gather, pooled_rows
 from runfit.analyses.replications.published import fit_published
-from runfit.analyses.suspects.screen import without_suspects
 from runfit.results import Tables
 from runfit.tallies.scores import ScoreTallies
 
@@ -22,7 +21,7 @@ def vary_priors(tallies: ScoreTallies, *, published: bool = False, seed: int = 2
     the interval's width over the default one's.
     """
     fits = [GROUPS.from_frames([]).with_columns(prior=pl.lit(""))]
-    screened = without_suspects(tallies)
+    screened = tallies.without_suspects()
     for grouping in tallies.groupings:
         ranks, recorded = gather(tallies, screened, grouping)
         for prior, width in WIDTHS.items():

@@ -11,7 +11,6 @@ from runfit.analyses.obstacles.encounters import encounters, independence
 from runfit.analyses.obstacles.endings import Endings, without_wins
 from runfit.analyses.obstacles.estimates import Estimates, estimate
 from runfit.analyses.obstacles.search import NARROWEST, Peak, finish, profile, search
-from runfit.analyses.suspects.screen import without_suspects
 from runfit.arrays import Z_95, Floats, stream
 from runfit.families.catalogue import FAMILIES
 from runfit.families.fitting import Fit, fit_family
@@ -38,7 +37,7 @@ def fit_obstacles(
 
     Censored and won runs count as having passed every obstacle up to their score.
     """
-    tallies = without_suspects(tallies)
+    tallies = tallies.without_suspects()
     tally = without_wins(tallies.overall())
     if reason := _reason_to_skip(tally, tallies.lower_is_better):
         skipped: Row = ("constant", "spacing", None, None, None, None, Status.SKIPPED, reason)

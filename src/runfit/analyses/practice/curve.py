@@ -7,7 +7,6 @@ import polars as pl
 
 from runfit.analyses.practice import PRACTICE, PRACTICE_SUMMARY, Calendar
 from runfit.analyses.practice.history import History, Term, linear_spline, regress
-from runfit.analyses.suspects.screen import without_suspects
 from runfit.arrays import Floats, Ints
 from runfit.inference.sandwich import Estimates
 from runfit.results import Tables
@@ -27,7 +26,7 @@ def measure_practice(tallies: ScoreTallies, *, one_player: bool = False) -> Tabl
 
     `one_player` says that data without a player column are one player's history.
     """
-    usual = without_suspects(tallies)
+    usual = tallies.without_suspects()
     runs, players = usual.runs_of_some_players(_SAMPLE), tallies.named_players or 0
     made = np.bincount(tallies.runs.select("number").collect()["number"], minlength=11)
     made = np.rint(made * tallies.overview[0] / made.sum()).astype(int).clip(max=players)

@@ -4,12 +4,12 @@ import numpy as np
 import polars as pl
 
 from runfit.analyses.suspects import OUTLIERS, SUSPECT_INFLUENCE, SUSPECTS
-from runfit.analyses.suspects.screen import Ranking, without_suspects
 from runfit.analyses.suspects.tail import tail_of
 from runfit.arrays import stream
 from runfit.inference.tally import Tally
 from runfit.results import Tables
 from runfit.tallies.scores import ScoreTallies
+from runfit.tallies.screen import Ranking
 
 _LISTED = 10
 
@@ -19,7 +19,7 @@ def fit_tail(
 ) -> Tables:
     """The suspect runs and what they change, and a generalized Pareto tail of the others."""
     side = -1 if tallies.lower_is_better else 1
-    ranking, trusted = Ranking.of(tallies, side), without_suspects(tallies)
+    ranking, trusted = Ranking.of(tallies, side), tallies.without_suspects()
     suspect = ranking.suspect
     chances = _chances(ranking)
     top = tallies.extremes.join(chances, on="score", how="left", maintain_order="left")

@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 
 from runfit.analyses.practice.history import History
-from runfit.analyses.suspects.screen import without_suspects
 from runfit.analyses.trends import ACTIVITY, DRIFT, SHIFTS, TREND, TREND_CAUSES, TREND_SPAN
 from runfit.analyses.trends.changes import Changes, Row, quantities_of
 from runfit.analyses.trends.periods import period_scores, period_shares
@@ -37,7 +36,7 @@ def find_trends(tallies: ScoreTallies) -> Tables:
     days = days.with_columns(period=pl.col("day").dt.truncate(PERIODS[period]))
     calendar = days.select("day", "period").unique()
     sample = (
-        without_suspects(tallies)
+        tallies.without_suspects()
         .sample.join(calendar, on="day", maintain_order="left")
         .with_columns(cause=pl.col(label_column(tallies.cause)) if tallies.cause else pl.lit(ALL))
     )

@@ -5,7 +5,7 @@ The yardstick is a Pareto tail, fitted by Hill's (1975) estimator to the best ru
 below the gap. Runs are ranked by merit: the score, or its reciprocal where lower is better.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -26,10 +26,10 @@ _FEWEST_IN_GROUP = 5
 _LEAST_RATIO = 1.5
 
 
-def without_suspects(tallies: ScoreTallies) -> ScoreTallies:
-    """Without suspect runs, nor, where lower is better, idle ones that are as far the other way."""
+def with_fences(tallies: ScoreTallies) -> ScoreTallies:
+    """Where lower is better, idle runs are fenced off too, as far the other way."""
     lowest = Ranking.of(tallies, -1).fence if tallies.lower_is_better else -np.inf
-    return tallies.within(lowest, Ranking.of(tallies, 1).fence)
+    return replace(tallies, low_fence=lowest, high_fence=Ranking.of(tallies, 1).fence)
 
 
 @dataclass(frozen=True)
