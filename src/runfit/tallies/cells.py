@@ -7,7 +7,7 @@ each doubling, and lets fine bins nest exactly in coarse ones.
 import numpy as np
 import polars as pl
 
-from runfit.arrays import Floats
+from runfit.arrays import Floats, Ints
 from runfit.labels import ALL
 from runfit.ordering import natural_order
 from runfit.tallies.counting import LABEL_BITS, count_by
@@ -28,19 +28,40 @@ COUNTS = ("runs", *FLAGS)
 
 def count_cells(rows: pl.LazyFrame, n: int, label: str | None) -> pl.DataFrame:
     """group, cell, the COUNTS and the range of scores counted, in order; `n` sets how fine."""
-    score = pl.col("score")
-    dropped = _MANTISSA_BITS - _STREAMING_BITS if n > MOST_EXACT_ROWS else 0
-    cell = score.reinterpret(dtype=pl.UInt64) // 2**dropped
     flags = [flag for flag in FLAGS if flag in rows.collect_schema()]
-    group = {"group": pl.col(label)} if label else {}
-    rows = rows.select(*flags, cell=cell, low=score, high=score, **group)
+    score, group = pl.col("score"), {"group": pl.col(label)} if label else {}
+    bits, ends = score.reinterpret(dtype=pl.UInt64), {"low": score, "high": score}
+    if n <= MOST_EXACT_ROWS:  # sorting these takes a quarter of the memory that hashing does
+        cells = _in_order(rows.select(score, *flags, **group).collect().with_columns(runs=1))
+        cells = _add_up(cells.with_columns(cell=bits), _starts(cells["group"], cells["score"]))
+        return with_counts(cells.with_columns(**ends))
+    dropped = _MANTISSA_BITS - _STREAMING_BITS
+    rows = rows.select(*flags, cell=bits // 2**dropped, **ends, **group)
     keys = {"cell": 63 - dropped} | dict.fromkeys(group, LABEL_BITS)
     cells = with_counts(count_by(rows, n, keys, flags, lows=["low"], highs=["high"]))
-    labels = (
-        cells["group"] if label else pl.repeat(ALL, cells.height, dtype=pl.Categorical, eager=True)
-    )
-    middle = pl.col("low") + (pl.col("high") - pl.col("low")) / 2
-    return cells.with_columns(group=in_natural_order(labels), score=middle).sort("group", "cell")
+    return _in_order(cells.with_columns(score=pl.col("low") + (pl.col("high") - pl.col("low")) / 2))
+
+
+def _in_order(cells: pl.DataFrame) -> pl.DataFrame:
+    order = cells["score"].to_numpy().argsort()
+    if "group" not in cells:
+        return cells[order].with_columns(group=pl.lit(ALL, pl.Enum([ALL])))
+    labels = in_natural_order(cells["group"])
+    order = order[labels.to_physical().to_numpy()[order].argsort(kind="stable")]
+    return cells.with_columns(labels)[order]
+
+
+def _starts(*keys: pl.Series) -> Ints:
+    """The rows at which any of these columns changes."""
+    changes = [key.ne_missing(key.shift()).to_numpy() for key in keys]
+    return np.flatnonzero(np.logical_or.reduce(changes))
+
+
+def _add_up(cells: pl.DataFrame, starts: Ints) -> pl.DataFrame:
+    """The first row of each stretch, with the COUNTS of all its rows."""
+    counts = {name: cells[name].to_numpy() for name in COUNTS if name in cells}
+    sums = {name: np.add.reduceat(each, starts, dtype=np.int64) for name, each in counts.items()}
+    return cells.drop(counts)[starts].with_columns(**sums)
 
 
 def with_counts(counted: pl.DataFrame) -> pl.DataFrame:
@@ -63,11 +84,7 @@ def as_enum(labels: pl.Series, order: pl.Series) -> pl.Series:
 
 def moments(cells: pl.DataFrame) -> pl.DataFrame:
     """Each group's sums, added in a fixed order so that they do not depend on the core count."""
-    starts = np.flatnonzero(
-        cells.select(
-            pl.any_horizontal(pl.col("grouping", "group").rle_id().diff().fill_null(1))
-        ).to_series()
-    )
+    starts = _starts(cells["grouping"], cells["group"])
     score, runs = cells["score"].to_numpy(), cells["runs"].to_numpy()
     sizes = np.diff(starts, append=len(score))
     n = np.add.reduceat(runs, starts)
@@ -121,10 +138,8 @@ def _first_step_from(edges: Floats, step: float) -> Floats:
 
 def on_grid(cells: pl.DataFrame, grid: pl.DataFrame) -> pl.DataFrame:
     """grouping, group, score, lower, upper, runs, censored, won, in the order of `cells`."""
-    return (
-        cells.select("grouping", "group", "cell", *COUNTS)
-        .join(grid, on="cell", maintain_order="left")
-        .group_by("grouping", "group", "score", maintain_order=True)
-        .agg(pl.col("lower", "upper").first(), pl.col(COUNTS).sum())
-        .cast(dict.fromkeys(("grouping", "group"), pl.String))
-    )
+    place = grid["cell"].to_numpy().searchsorted(cells["cell"].to_numpy())
+    starts = _starts(cells["group"], grid["score"].gather(place))
+    merged = _add_up(cells.select("grouping", "group", *COUNTS), starts)
+    labels = pl.col("grouping", "group").cast(pl.String)
+    return merged.select(labels, *grid.drop("cell")[place[starts]], *COUNTS)

@@ -82,7 +82,7 @@ def _order_in_time(time: pl.Series) -> Places | None:
 def _sort(keys: Keys, first: Places | None = None) -> tuple[Places, Keys]:
     """A stable sort's order and result, ties going as in `first`.
 
-    NumPy sorts values several times faster than indexes, so each index rides in its key's low bits.
+    Values sort several times faster than indexes, so each index rides in its key's low bits.
     """
     if first is not None:
         order, keys = _sort(keys[first])
@@ -91,7 +91,7 @@ def _sort(keys: Keys, first: Places | None = None) -> tuple[Places, Keys]:
     packed = keys >> max(key_bits + index_bits - 64, 0)
     packed <<= index_bits
     packed |= np.arange(len(keys), dtype=np.uint32)
-    packed.sort()
+    packed = pl.Series(packed).sort().to_numpy()
     order = packed.astype(np.uint32)
     order &= 2**index_bits - 1
     del packed
