@@ -38,28 +38,41 @@ def number_runs(rows: pl.LazyFrame, n: int, seed: int) -> tuple[pl.DataFrame, Ro
     keyed, named, stride = keyed.drop("row", "player", strict=False), None, 1
     if n > MOST_RUNS:
         keyed, named, stride = _some_players(keyed, n)
-    runs = keyed.collect(engine="streaming")
 
-    by_time = None
-    if "time" in runs:
-        by_time = _order_in_time(runs["time"]) if "player" in present else None
-        runs = runs.with_columns(pl.col("time").dt.date()).rename({"time": "day"})
-    if "player" not in present:
-        player = pl.int_range(pl.len(), dtype=pl.UInt32).alias("player")
-        return runs.select(
-            player, pl.lit(1, pl.UInt32).alias("number"), pl.exclude("key", "named")
-        ), None
+    def read(*columns: str | pl.Expr) -> pl.DataFrame:
+        """A few at a time, so that exact times and hashes are gone before the others come."""
+        return keyed.select(columns).collect(engine="streaming")
 
-    order, keys = _sort(runs.drop_in_place("key").to_numpy(), by_time)
+    days, by_time, roster = [], None, None
+    if "time" in present:
+        time = read("time").to_series()
+        by_time = _order_in_time(time) if "player" in present else None
+        days.append(time.dt.date().alias("day"))
+        del time
+    if "player" in present:
+        roster = _enrol(read("key", "named"), by_time, named)
+        players, numbers = _places(roster)
+        places = pl.lit(players), pl.lit(numbers) * stride + 1
+    else:
+        places = pl.int_range(pl.len(), dtype=pl.UInt32), pl.lit(1, pl.UInt32)
+    runs = read(pl.exclude("key", "named", "time"))
+    return runs.select(places[0].alias("player"), places[1].alias("number"), *runs, *days), roster
+
+
+def _enrol(keyed: pl.DataFrame, by_time: Places | None, named: int | None) -> Roster:
+    order, keys = _sort(keyed.drop_in_place("key").to_numpy(), by_time)
     starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])).astype(np.uint32)
-    unnamed = int((~runs.drop_in_place("named")).sum())
-    roster = Roster(order, starts, keys[starts], len(starts) - unnamed if named is None else named)
-    del keys
-    players, numbers, played = *np.empty((2, len(order)), np.uint32), roster.played
+    unnamed = int((~keyed["named"]).sum())
+    return Roster(order, starts, keys[starts], len(starts) - unnamed if named is None else named)
+
+
+def _places(roster: Roster) -> tuple[Places, Places]:
+    """Each run's player, and how many runs they had made before it."""
+    order, starts, played = roster.order, roster.starts, roster.played
+    players, numbers = np.empty((2, len(order)), np.uint32)
     players[order] = np.repeat(np.arange(len(starts), dtype=np.uint32), played)
     numbers[order] = np.arange(len(order), dtype=np.uint32) - np.repeat(starts, played)
-    places = pl.Series("player", players), pl.Series("number", numbers) * stride + 1
-    return runs.select(*places, pl.all()), roster
+    return players, numbers
 
 
 def _some_players(keyed: pl.LazyFrame, n: int) -> tuple[pl.LazyFrame, int, int]:
@@ -68,7 +81,8 @@ def _some_players(keyed: pl.LazyFrame, n: int) -> tuple[pl.LazyFrame, int, int]:
     cutoff = max([MOST_RUNS * 2**64 // n, *keys.bottom_k(FEWEST_PLAYERS)])
     kept = keyed.filter(pl.col("key") <= pl.lit(cutoff, pl.UInt64))
     stride = math.ceil(kept.select(pl.len()).collect(engine="streaming").item() / MOST_RUNS / 1.1)
-    return kept.gather_every(stride) if stride > 1 else kept, len(keys), stride
+    kept = kept.gather_every(stride) if stride > 1 else kept
+    return kept.collect(engine="streaming").lazy(), len(keys), stride
 
 
 def _order_in_time(time: pl.Series) -> Places | None:
