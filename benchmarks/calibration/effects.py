@@ -82,6 +82,23 @@ def old_then_new(rng, effect):
     }
 
 
+def long_series(rng, effect):
+    """Twenty weekly builds, of which the last five have the effect."""
+    day, player = rng.uniform(0, 140, 40_000), rng.integers(0, 3000, 40_000)
+    score = rng.lognormal(0, 0.6, 3000)[player] * effect ** (day >= 105) * rng.gamma(2, 500, 40_000)
+    game = {"score": score.round(), "player": player, "version": (day // 7).astype(int)}
+    return game | {"time": scenarios.START + day.astype("timedelta64[D]")}
+
+
+def fast_learners_switch(rng, effect):
+    """The faster players learn, the likelier they are to move to the new build, and the sooner."""
+    player, number = np.repeat(np.arange(400), 20), np.tile(np.arange(1, 21), 400)
+    pace = rng.uniform(0, 0.4, 400)
+    new = number > (rng.uniform(20, 34, 400) - 45 * pace)[player]
+    score = rng.lognormal(0, 0.7, 400)[player] * number ** pace[player] * rng.gamma(2, 500, 8000)
+    return {"score": (score * effect**new).round(), "player": player, "build": _label(new)}
+
+
 def rare_wins(rng, effect):
     """One run in 30 is won, and the new build has only 40 of 1,000 runs."""
     game = {"score": rng.gamma(2, 500, 1000).round(), "won": rng.random(1000) < 1 / 30}
@@ -152,15 +169,25 @@ CASES |= {
         "60 countries with quits": partial(many_countries, quits=True),
     }.items()
 }
+CASES |= {
+    "fast learners switch": (fast_learners_switch, 0.8, 0.5),
+    "fast learners switch, no effect": (fast_learners_switch, 1, None),
+    "the last 5 of 20 builds": (long_series, 0.85, 0.5),
+    "the last 5 of 20 builds, no effect": (long_series, 1, None),
+}
 
 
 def outcome(game, truth, power):
-    """What the report makes of the group "new"."""
+    """What the report makes of the group "new", or of the last five versions."""
     tallies = tally_attempts(**game) if "made" in game else tally_of(**game)
     baseline = {"build": "old"} if "build" in game else {}
     results = results_of(tallies, "effects", baseline=baseline)
-    row = results.tables["effects"].filter("headline", group="new").row(0, named=True)
     found = claims(results)["subject"].to_list()
+    if "version" in game:
+        return (
+            {"power": found == ["version: “15 to 19”"]} if power else {"false claims": any(found)}
+        )
+    row = results.tables["effects"].filter("headline", group="new").row(0, named=True)
     # An interval that is withheld misleads nobody, and neither does a true claim about the device.
     judged = {"coverage": row["lower"] is None or row["lower"] <= truth <= row["upper"]}
     if power is None:

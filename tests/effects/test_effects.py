@@ -93,6 +93,41 @@ def test_practice_is_not_taken_for_a_build(rng, patch):
     assert sentence(results, "allowing for practice, the calendar and the weekday")
 
 
+def test_fast_learners_who_switch_get_slopes_of_their_own(rng):
+    game = study.fast_learners_switch(rng, 1)
+    results = report(tally_of(**game), **OLD)
+    assert claims(results).is_empty() and sentence(results, "each player's pace of learning")
+    # The same by least squares, once each player's own line has been taken out.
+    time = np.log(np.arange(1, 21))
+    line = np.vander(time, 2)
+    without_line = np.eye(20) - line @ np.linalg.pinv(line)
+    columns = [np.log(game["score"] + 0.5), game["build"] == "new"]
+    columns += [np.tile(time**power, 400) for power in (2, 3)]
+    score, *design = ((each.reshape(400, 20) @ without_line).ravel() for each in columns)
+    expected = np.linalg.lstsq(np.transpose(design), score)[0][0]
+    assert np.log(row(results)["estimate"]) == approx(expected, abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("changed", "groups"),
+    [
+        ([], [str(version) for version in range(20)]),
+        (range(15, 20), ["15 to 19"]),
+        ([8], ["8", "9 to 19"]),
+    ],
+)
+def test_a_long_series_of_builds_is_cut_where_it_steps(rng, changed, groups):
+    game = study.long_series(rng, 1)
+    game["score"] *= 0.75 ** np.isin(game["version"], changed)
+    results = report(tally_of(**game))
+    assert results.tables["effects"].filter("headline")["group"].to_list() == groups
+    assert claims(results).height == bool(changed)
+    if changed:
+        found = row(results, groups[0])
+        assert covers(found, 0.75) and found["versus"] == f"0 to {changed[0] - 1}"
+        assert found["p_adjusted"] == approx(19 * len(groups) * found["p_value"], abs=0)
+
+
 def test_a_file_that_is_merely_sorted_by_build_keeps_its_precision(rng):
     game = pl.DataFrame(scenarios.paired(rng))
     mixed, apart = (

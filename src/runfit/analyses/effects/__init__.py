@@ -17,7 +17,7 @@ from runfit.verdicts import Status
 AVERAGE = "(average)"
 # What is allowed for besides the groupings, and what else can explain a gap.
 PRACTICE, CALENDAR, LEVEL, PLAYERS = "(practice)", "(calendar)", "(level)", "(players)"
-WEEKDAY = "(weekday)"
+WEEKDAY, PACE = "(weekday)", "(pace)"
 
 
 class Outcome(StrEnum):
@@ -42,7 +42,8 @@ class Basis(StrEnum):
 EFFECTS = Table(
     "effects",
     "Each group against its `baseline` or, past 12 groups, against the `(average)`. The "
-    "estimates are then partly pooled, but not the intervals. "
+    "estimates are then partly pooled, but not the intervals. A long series of builds that "
+    "steps is cut into stretches, such as `1.15 to 1.19`, which are set against the first. "
     "`outcome` is `score` (a ratio of typical scores), `risk` (a ratio of the risks of dying), "
     "or a difference of shares: `win`, `zero` (scores of 0), `finish` (where lower is better) or "
     "`made`. `basis` is `recorded` (this grouping alone), "
@@ -50,7 +51,7 @@ EFFECTS = Table(
     "`headline` rows, which alone have a `p_adjusted`. `players` counts those that the row rests "
     "on, and `players_in_both` those who played on both sides. `detectable` is the smallest "
     "effect that had an 80% chance of being claimed. `allows_for` says whether `(practice)`, "
-    "the `(calendar)` and the `(weekday)` were allowed for too. "
+    "each player's `(pace)` of it, the `(calendar)` and the `(weekday)` were allowed for too. "
     "`explained_by` names what accounts for most of the gap "
     "from the recorded figure, or what the grouping overlaps with. `n`, `events` (deaths, wins or "
     "successes), `recorded` (the typical score, or the share of events) and `group_players` "

@@ -18,6 +18,7 @@ from runfit.analyses.effects.models import (
     retries_bias_own_comparisons,
 )
 from runfit.analyses.effects.runs import Grouping, Runs, runs_of
+from runfit.analyses.effects.series import cut_series
 from runfit.arrays import Z_95, Bools, Floats
 from runfit.inference.design import indicators
 from runfit.inference.linear import Sums
@@ -88,7 +89,7 @@ def estimate_effects(
     samples = runs_of(tallies, {**tallies.baseline, **(baseline or {})})
     # No name holds the runs as they came, so the memory of their exact times is freed.
     modelled = map(allow_for_time, filter(lambda runs: runs.blocks, samples))
-    parts = [part for runs, model in modelled for part in _compare(runs, model)]
+    parts = [part for each in modelled for part in _compare(*cut_series(*each))]
     if not parts:
         return {"effects": EFFECTS.from_rows([])}
     rows = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
@@ -194,6 +195,7 @@ def _rows(
             "status": status,
             "allows_for": " ".join(model.curves),
             "explained_by": explained,
+            "choices": grouping.choices,
         }
         rows |= described | _figures(sides, comparison.estimates, status, basis)
         if basis == Basis.RECORDED:
@@ -265,8 +267,9 @@ def _table(rows: dict[str, np.ndarray]) -> pl.DataFrame:
     """Allow for the number of headlines, and bring each figure to its outcome's scale."""
     tested, freedom = rows["headline"] & np.isfinite(rows["p_value"]), rows["freedom"]
     rows["p_adjusted"] = np.full(len(tested), np.nan)
-    rows["p_adjusted"][tested] = holm(rows["p_value"][tested])
-    needed = stdtrit(freedom, 1 - CLAIM_LEVEL / 2 / max(tested.sum(), 1)) + stdtrit(freedom, _POWER)
+    rows["p_adjusted"][tested] = holm(np.minimum(rows["p_value"] * rows["choices"], 1)[tested])
+    level = CLAIM_LEVEL / rows["choices"] / max(tested.sum(), 1)
+    needed = stdtrit(freedom, 1 - level / 2) + stdtrit(freedom, _POWER)
     rows["detectable"] = needed * rows["error"]
     figures = pl.col("estimate", "lower", "upper", "detectable")
     is_ratio = pl.col("outcome").is_in(RATIOS)

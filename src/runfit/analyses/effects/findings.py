@@ -9,6 +9,7 @@ from runfit.analyses.effects import (
     AVERAGE,
     CALENDAR,
     LEVEL,
+    PACE,
     PLAYERS,
     PRACTICE,
     RATIOS,
@@ -27,6 +28,7 @@ _MOST_NAMED = 3
 _ROUNDING = 1e-9
 _TERMS = {
     PRACTICE: "practice",
+    PACE: "each player's pace of learning",
     CALENDAR: "the calendar",
     LEVEL: "the level",
     PLAYERS: "who plays",
@@ -76,6 +78,8 @@ class _Question:
             alike = all(self._verdict(row) == Verdict.NONE for row in others)
             size = "enough to matter" if alike else "more than chance explains"
             text = f"No {self.label} differs from the average in {self.what} by {size}."
+            if CALENDAR in (others[0]["allows_for"] or ""):
+                text += " That leaves out what a slow change over time could explain."
             yield self._finding(Verdict.NONE if alike else Verdict.UNCLEAR, text, "all")
         for status, reason in _WITHHELD.items():
             withheld = [row for row in self.rows if row["status"] == status]
@@ -102,8 +106,6 @@ class _Question:
                 text += " That takes runs that stopped early to be like those that went on."
             if CALENDAR in (row["allows_for"] or ""):
                 text += " Anything else that changed suddenly at the same time would look the same."
-            elif PRACTICE in (row["allows_for"] or ""):
-                text += " It would look the same if players who switch also learn at another pace."
             if row["basis"] == Basis.ADJUSTED and row["players_in_both"]:
                 text += f" {counted(row['players_in_both'], 'player')} played on both sides."
         elif verdict == Verdict.NONE:

@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.polynomial.legendre import legvander
 
-from runfit.analyses.effects import CALENDAR, LEVEL, PRACTICE, WEEKDAY, Outcome
+from runfit.analyses.effects import CALENDAR, LEVEL, PACE, PRACTICE, WEEKDAY, Outcome
+from runfit.analyses.effects.pace import PACES, with_pace
 from runfit.analyses.effects.runs import Grouping, Runs, cells_of
 from runfit.arrays import Bools, Floats, Ints
 from runfit.inference.cox import RiskSets, fit_cox
@@ -32,7 +33,7 @@ class Comparison:
 @dataclass(frozen=True)
 class Model:
     groupings: list[Grouping]
-    curves: Mapping[str, Floats]  # the columns for each step of PRACTICE, CALENDAR and WEEKDAY
+    curves: Mapping[str, Floats]  # the columns for each step of PRACTICE, CALENDAR and so on
     levels: int = 0
 
     @property
@@ -159,7 +160,21 @@ def allow_for_time(runs: Runs) -> tuple[Runs, Model]:
         if CALENDAR in sample or _shows_practice(runs, plain, stepped, curve[:, :1]):
             curves[name] = curve
             runs = replace(runs, blocks=[_in_steps(block, name, ends) for block in runs.blocks])
+    learners = runs.groupings if PRACTICE in curves and runs.has_players else []
+    if chosen := [each.column for each in learners if _chosen(runs, each, sample)]:
+        runs = replace(runs, blocks=with_pace(runs.blocks, chosen, curves[PRACTICE][:, 0]))
+        curves[PACE] = PACES[:, None]
     return runs, replace(plain, curves=curves)
+
+
+def _chosen(runs: Runs, grouping: Grouping, sample: pl.DataFrame) -> bool:
+    """Whether players move to some group as they go on, and not all on the same day."""
+    if CALENDAR in sample:
+        column, runs_in = pl.col(grouping.column), pl.len().cast(float)
+        mixed = 1 - pl.len().over(column, CALENDAR) / runs_in.over(CALENDAR)
+        if sample.select(10 * mixed.mean() < 1 - (pl.len().over(column) / runs_in).mean()).item():
+            return False
+    return _moves_with_groups(runs, Model([grouping], {}), runs.blocks[0], PRACTICE, np.inf)
 
 
 def _in_steps(block: pl.DataFrame, name: str, ends: Ints) -> pl.DataFrame:

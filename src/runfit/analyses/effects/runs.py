@@ -18,7 +18,7 @@ from runfit.ordering import natural_order
 from runfit.tallies.scores import ScoreTallies, label_column
 from runfit.tallies.streaks import StreakTallies
 
-_MOST_GROUPS = 12  # that are set against the largest
+MOST_GROUPS = 12  # that are set against the largest
 _MOST_WITH_BASELINE = 50  # that can be set against a chosen one
 _COMMON_ZEROS = 0.02
 _COMMON_QUITS = 0.01  # of some group's runs; fewer move its typical score by a percent or so
@@ -35,6 +35,7 @@ class Grouping:
     name: str
     labels: list[str]  # by their numbers
     baseline: int | None  # None where each group is set against the average
+    choices: int = 1  # the places where a series could have been cut into these groups
 
     @property
     def column(self) -> str:
@@ -161,7 +162,7 @@ def _groupings(
                 f"`baseline` sets {name} to {quoted(chosen)}, which is not in the data. "
                 f"Its labels are {listed(shown)}."
             )
-        most = _MOST_WITH_BASELINE if name in baseline else _MOST_GROUPS
+        most = _MOST_WITH_BASELINE if name in baseline else MOST_GROUPS
         if len(sizes) > 1:
             place = labels.index(chosen) if len(sizes) <= most else None
             groupings.append(Grouping(name, labels, place))
