@@ -74,6 +74,8 @@ def check_page(path):
         assert page.evaluate(BROKEN_IMAGES) == 0
         check_evidence(page)
         page.set_viewport_size({"width": DESKTOP, "height": 900})
+        page.evaluate(OPEN_ALL)
+        assert page.locator(".cards").count() == 0
         check_sorting(page)
         check_filter(page)
         assert page.is_visible("nav details a >> nth=0")

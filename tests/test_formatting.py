@@ -1,17 +1,18 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from runfit.files import slug
-from runfit.formatting import CLOCK, PERCENT, PLAIN, POINTS, number
+from runfit.formatting import CLOCK, PERCENT, PLAIN, POINTS
 
 
 @pytest.mark.parametrize(
     ("value", "text"),
-    [(4427.4, "4,427"), (99.99, "100"), (0.022921, "0.0229"), (0, "0"), (2.5e-9, "2.5e-09")],
+    [(4427.4, "4,427"), (99.99, "100"), (0.022921, "0.0229"), (0, "0"), (2.5e-9, "2.5e−09")],
 )
 def test_number(value, text):
-    assert number(value) == text
+    assert PLAIN(value) == text
 
 
 @pytest.mark.parametrize(
@@ -19,6 +20,10 @@ def test_number(value, text):
 )
 def test_percent(share, text):
     assert PERCENT(share) == text
+
+
+def test_a_chart_rounds_as_a_table_does():
+    assert PERCENT(np.float64(579 / 6000)) == PERCENT(579 / 6000)
 
 
 @given(st.text(), st.text())

@@ -6,16 +6,6 @@ from dataclasses import dataclass
 from datetime import date
 
 
-def number(value: float, digits: int = 3) -> str:
-    """4,427 or 0.0229: whole units when large, else `digits` significant ones."""
-    if not math.isfinite(value):
-        return "–" if math.isnan(value) else "∞" if value > 0 else "−∞"
-    if 10 ** (digits - 1) <= abs(value) < 1e12:
-        return f"{value:,.0f}"
-    rounded = float(f"{value:.{digits}g}")
-    return f"{rounded:,.{digits}g}" if abs(rounded) != 10**digits else f"{rounded:,.0f}"
-
-
 def p_value(value: float) -> str:
     return "p < 0.0001" if value < 1e-4 else f"p = {value:.2g}"
 
@@ -47,10 +37,11 @@ class Form:
 
     scale: float = 1
     suffix: str = ""
+    digits: int = 3
 
     def __call__(self, value: float) -> str:
-        """A value that has no interval: whole units when large, else three digits."""
-        return self._written(value, _decimals(value * self.scale, 3), trim=True)
+        """A value that has no interval: whole units when large, else `digits` digits."""
+        return self._written(value, _decimals(value * self.scale, self.digits), trim=True)
 
     def ends(self, estimate: float, lower: float | None, upper: float | None) -> list[str]:
         """The three values, to the place of the second digit of the interval's shorter arm."""
@@ -87,7 +78,7 @@ class Form:
         return f"{middle} (at least {low})" if upper is None else f"{middle} ({low} to {high})"
 
     def _written(self, value: float, decimals: int, *, trim: bool = False) -> str:
-        value *= self.scale
+        value = float(value) * self.scale  # NumPy's floats round halves another way
         if value and not 1e-7 <= abs(value) < 1e15:
             return f"{value:.3g}".replace("-", "−") + self.suffix
         text = f"{round(value, decimals) + 0.0:,.{max(decimals, 0)}f}".replace("-", "−")
@@ -124,6 +115,7 @@ class _PValue(Form):
 
 
 PLAIN = Form()
+ROUGH = Form(digits=2)
 PERCENT = _Percent(100, "%")
 POINTS = Form(100)  # a difference of shares, in percentage points
 CLOCK = _Clock()  # seconds, as 1:23.45

@@ -34,7 +34,8 @@ class Results:
 
     def label(self, column: str) -> str:
         """What the user calls a grouping, or `score`."""
-        return self.labels.get(column, column)
+        timed = column == "score" and self.score_form is CLOCK
+        return self.labels.get(column, "time" if timed else column)
 
     @property
     def score_form(self) -> Form:

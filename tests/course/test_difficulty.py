@@ -25,7 +25,7 @@ def test_the_first_hallway_stands_out(canabalt):
     assert overall(results.tables["hazard"]).filter(start=101.5)["deaths"].item() == 14
     assert not unsupported_numbers(results)
     figures = {chart.name: chart.figure() for chart in charts(results)}
-    assert set(figures) == {"difficulty", "difficulty-device", "incidence"}
+    assert set(figures) == {"difficulty", "difficulty-device"}
     # The chart peaks at the share that the sentence gives.
     risk = figures["difficulty"].axes[1].lines[0].get_ydata()
     assert max(risk) == pytest.approx(14 / 1208, rel=0.01)

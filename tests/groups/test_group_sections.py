@@ -52,7 +52,8 @@ def test_canabalt_is_described_and_replicated_without_a_verdict(canabalt):
 def test_a_mean_that_a_few_runs_decide_is_shown_as_recorded_alone():
     scores = np.random.default_rng(2).lognormal(5, 2, 600)
     shown = evidence_of(results_of(tally_of(scores, g=list("ab") * 300), "groups"))
-    assert shown["scores-g"].endswith(f"{scores[1::2].mean():,.0f} –")
+    assert shown["scores-g"].endswith(f"{scores[1::2].mean():,.0f}")
+    assert "Estimated mean" not in shown["scores-g"]
 
 
 def test_a_cheater_does_not_decide_the_axis():

@@ -26,6 +26,24 @@ def test_the_cells_that_a_sentence_quotes_are_marked():
     assert marked == ["wall", "56.6% (53.8% to 59.4%)"]
 
 
+def test_a_second_row_is_marked_where_the_sentence_names_it_and_quotes_it():
+    rows = LISTING.cells(["“wall” ends 684 runs, and “=pit” ends 12."])
+    assert [cell.text for row in rows for cell in row if cell.marked] == [
+        "wall",
+        "684",
+        "=pit",
+        "12",
+    ]
+
+
+def test_empty_columns_are_left_out_and_p_values_are_written_as_such():
+    rows = pl.DataFrame(
+        {"Adjusted p": [1e-9], "estimate": [None], "lower": [None], "upper": [None]}
+    )
+    listing = Listing("", "", rows.select("Adjusted p", "lower", Share=ranged()))
+    assert [cell.text for cell in listing.cells()[0]] == ["< 0.0001"]
+
+
 @pytest.mark.parametrize(
     ("text", "fields", "same"),
     [

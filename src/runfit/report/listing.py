@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from runfit.formatting import PLAIN, Form
+from runfit.formatting import P_VALUE, PLAIN, Form
 from runfit.storage import as_csv
 
 MOST_ROWS = 1000
@@ -26,30 +26,32 @@ class Cell:
     marked: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass
 class Listing:
-    """Its column names are its headings."""
+    """Its column names are its headings. A column with nothing in it is left out."""
 
     title: str
     name: str  # what a finding calls it; no other listing or chart of the report has it
     rows: pl.DataFrame
-    forms: Mapping[str, Form] = field(default_factory=dict)  # by heading; PLAIN otherwise
+    forms: Mapping[str, Form] = field(default_factory=dict)  # by heading
+
+    def __post_init__(self) -> None:
+        self.rows = self.rows.drop(column.name for column in self.rows if _is_empty(column))
+        p_values = [heading for heading in self.rows.columns if heading.split()[-1:] == ["p"]]
+        self.forms = {**dict.fromkeys(p_values, P_VALUE), **self.forms}
 
     @property
     def numeric(self) -> list[bool]:
         return [kind.is_numeric() or kind.is_nested() for kind in self.rows.dtypes]
 
     def cells(self, sentences: Iterable[str] = ()) -> list[list[Cell]]:
-        """The leading rows. In the row that a sentence quotes most, the quoted cells are marked."""
+        """The leading rows. The cells that these sentences quote are marked."""
         rows = [
             [_cell(value, self.forms.get(heading, PLAIN)) for heading, value in row.items()]
             for row in self.rows.head(MOST_ROWS).iter_rows(named=True)
         ]
         for sentence in sentences:
-            words = set(_WORD.findall(sentence))
-            quoted = ([cell for cell in row if _is_among(cell.text, words)] for row in rows)
-            for cell in max(quoted, key=lambda cells: sum(len(cell.text) for cell in cells)):
-                cell.marked = True
+            _mark(rows, set(_WORD.findall(sentence)))
         return rows
 
     def download(self) -> bytes:
@@ -62,6 +64,23 @@ class Listing:
             else:
                 columns.append(column)
         return as_csv(pl.DataFrame(columns))
+
+
+def _is_empty(column: pl.Series) -> bool:
+    return not (column.struct[0] if column.dtype.is_nested() else column).count()
+
+
+def _mark(rows: list[list[Cell]], words: set[str]) -> None:
+    """In the row that is quoted most, and in others that are named and add a number."""
+    quoted = [[cell for cell in row if _is_among(cell.text, words)] for row in rows]
+    named = {id(row[0]) for row in rows}
+    shown: set[str] = set()
+    for cells in sorted(quoted, key=lambda cells: -sum(len(cell.text) for cell in cells)):
+        numbers = {cell.text for cell in cells[1:] if cell.value is not None}
+        if not shown or (numbers - shown and id(cells[0]) in named):
+            shown |= {cell.text for cell in cells}
+            for cell in cells:
+                cell.marked = True
 
 
 def _is_among(text: str, words: set[str]) -> bool:

@@ -10,18 +10,6 @@ from runfit.report.templating import render
 from runfit.results import Results
 
 _MOST_INPUTS = 50
-_HEADINGS = {
-    Question.HOW_FAR: "How far players get",
-    Question.ABILITY: "How often players succeed",
-    Question.LEVELS: "Which levels stop players",
-    Question.WHAT_CHANGED: "What changed the score",
-    Question.WHAT_ENDS: "What ends runs, and where",
-    Question.STREAKS: "Whether streaks are more than luck",
-    Question.TIME: "Practice and time",
-    Question.SUSPECTS: "Which scores are suspect",
-    Question.DATA: "What was read",
-    Question.STATISTICS: "For statisticians",
-}
 
 
 @dataclass(frozen=True)
@@ -70,7 +58,7 @@ def _heading(results: Results, question: Question) -> str:
         return "How well players do"
     if question is Question.WHAT_CHANGED and results.kind != "scores":
         return "What changed the chance of success"
-    return _HEADINGS[question]
+    return question.value
 
 
 def _check_links(

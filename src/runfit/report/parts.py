@@ -1,7 +1,7 @@
 """What a section of the report is made of. All text here is plain, and escaped on the page."""
 
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum
 
 from runfit.report.listing import Listing
 
@@ -9,16 +9,16 @@ from runfit.report.listing import Listing
 class Question(Enum):
     """What a reader asks, in the order of the page."""
 
-    HOW_FAR = auto()
-    LEVELS = auto()
-    WHAT_CHANGED = auto()
-    ABILITY = auto()
-    WHAT_ENDS = auto()
-    STREAKS = auto()
-    TIME = auto()
-    SUSPECTS = auto()
-    DATA = auto()
-    STATISTICS = auto()  # the part for statisticians
+    HOW_FAR = "How far players get"
+    LEVELS = "Which levels stop players"
+    WHAT_CHANGED = "What changed the score"
+    ABILITY = "How often players succeed"
+    WHAT_ENDS = "What ends runs, and where"
+    STREAKS = "Whether streaks are more than luck"
+    TIME = "Practice and time"
+    SUSPECTS = "Which scores are suspect"
+    DATA = "What was read"
+    STATISTICS = "For statisticians"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,5 +27,5 @@ class Section:
     title: str
     question: Question
     paragraphs: list[str] = field(default_factory=list)
-    listings: list[Listing] = field(default_factory=list)
+    listings: list[Listing] = field(default_factory=list)  # those with no rows are not shown
     method: str = ""  # a few sentences for the methods at the end

@@ -12,15 +12,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import matplotlib
-import numpy as np
+import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
-from numpy.typing import ArrayLike
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, MultipleLocator, NullLocator
 
-from runfit.formatting import number
+from runfit.formatting import CLOCK, Form
 from runfit.results import Results
 
 # Okabe and Ito's palette, less the yellow, which is faint on white.
@@ -31,6 +30,11 @@ INK, GREY, PALE = "#222222", "#767676", "#CFD4D9"
 
 WIDTH = 6.0  # inches; at this width the text is still legible on a phone
 MOST_ROWS = 15  # groups in an interval plot; the table has the rest
+SHARE = Form(100, "%", digits=5)  # for ticks
+BACKING = {"color": "white", "pad": 0}  # for a label that lines may cross
+
+_TICK = Form(digits=5)
+_CLOCK_STEPS = (5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200)  # seconds
 
 _STYLE: Any = {
     "font.size": 12,
@@ -132,8 +136,8 @@ def compact(value: float) -> str:
     """A short tick label: 500, 20k, 1.5M."""
     for size, suffix in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")):
         if abs(value) >= max(size, 1e4) and abs(value) < 1e15:
-            return number(value / size, 5) + suffix
-    return number(value, 5)
+            return _TICK(value / size) + suffix
+    return _TICK(value)
 
 
 def ticks(axis: Axis, form: Callable[[float], str] = compact, most: int = 5) -> None:
@@ -142,10 +146,16 @@ def ticks(axis: Axis, form: Callable[[float], str] = compact, most: int = 5) -> 
     if axis.get_scale() == "log" and high > 4 * low:
         steps = (1, 2, 5) if high < low * 10 ** (most / 3) else (1, 3) if high < 40 * low else (1,)
         axis.set_major_locator(LogLocator(subs=steps, numticks=most + 2))
+    elif form is CLOCK and _CLOCK_STEPS[0] / 2 < (least := (high - low) / most) < _CLOCK_STEPS[-1]:
+        axis.set_major_locator(MultipleLocator(min(s for s in _CLOCK_STEPS if s >= least)))
     else:
         axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: form(value)))
+
+
+def score_ticks(axis: Axis, results: Results, most: int = 5) -> None:
+    ticks(axis, CLOCK if results.score_form is CLOCK else compact, most)
 
 
 def rows_height(rows: int) -> float:
@@ -154,24 +164,29 @@ def rows_height(rows: int) -> float:
 
 
 def label_rows(axes: Axes, labels: Sequence[str]) -> None:
-    """Name the rows of an interval plot, from the top down."""
-    axes.set_yticks(range(len(labels)), [shorten(label) for label in labels], linespacing=0.95)
+    """Name the rows of an interval plot, from the top down, with labels that are short already."""
+    axes.set_yticks(range(len(labels)), labels, linespacing=1.05)
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")
 
 
-def intervals(
-    axes: Axes,
-    estimate: ArrayLike,
-    lower: ArrayLike,
-    upper: ArrayLike,
-    *,
-    series: int = 0,
-    shift: float = 0.0,
-    label: str | None = None,
-) -> None:
-    """A dot and a bar per row. Each `series` has its own colour and marker."""
-    positions = np.arange(np.size(estimate)) + shift
-    axes.hlines(positions, np.asarray(lower), np.asarray(upper), color=COLOURS[series], lw=1.8)
-    axes.plot(estimate, positions, "osD^vP"[series], color=COLOURS[series], ms=5, label=label)
+def estimates(
+    rows: pl.DataFrame, form: Form, axis: str, *, ranges: bool = False
+) -> tuple[Figure, Axes]:
+    """A bar per row, with its value above and a ring at `recorded`. Rows may have a `colour`."""
+    figure, (axes,) = canvas(1.3 + 0.52 * rows.height)
+    for place, row in enumerate(rows.iter_rows(named=True)):
+        colour, estimate = row.get("colour", BLUE), row["estimate"]
+        axes.plot([row["lower"], row["upper"]], [place, place], color=colour, lw=2)
+        axes.plot(estimate, place, "o", color=colour)
+        ends = estimate, row["lower"], row["upper"]
+        value = form.ranged(*ends) if ranges else form.ends(*ends)[0]
+        axes.text(estimate, place - 0.2, value, ha="center", size=11, bbox=BACKING)
+    axes.plot([], [], "o-", color=GREY, label="estimated, with its range")
+    axes.plot(rows["recorded"], range(rows.height), "o", ms=9, mfc="none", c=INK, label="recorded")
+    label_rows(axes, rows["label"].to_list())
+    axes.set(xlabel=axis, xmargin=0.12)
+    ticks(axes.xaxis, Form(form.scale, form.suffix, digits=5))
+    figure.legend(loc="outside upper center", ncols=2)
+    return figure, axes

@@ -1,6 +1,7 @@
 """Templates that escape all that they are given."""
 
 import base64
+import html
 import re
 from typing import Any
 
@@ -20,6 +21,10 @@ _TEMPLATES.filters["counted"] = counted
 # Prefixed, so that no name of a chart or listing is one of the page's own.
 _TEMPLATES.filters["anchor"] = lambda name: f"shown-{slug(name)}"
 _TEMPLATES.filters["slug"] = slug
+# Escapes the text, and keeps a browser from breaking its dates at their hyphens.
+_TEMPLATES.filters["as_html"] = lambda text: re.sub(
+    r"\b\d{4}-\d\d-\d\d\b", r"<time>\g<0></time>", html.escape(text)
+)
 _TEMPLATES.filters["data_url"] = lambda content, media_type: (
     f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 )

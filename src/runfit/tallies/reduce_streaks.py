@@ -9,7 +9,7 @@ import polars as pl
 
 from runfit.arrays import Bools, Ints
 from runfit.errors import InputError
-from runfit.formatting import counted, number
+from runfit.formatting import ROUGH, counted
 from runfit.inference.compositions import Blocks
 from runfit.labels import ALL, MISSING
 from runfit.tallies.play import (
@@ -251,7 +251,7 @@ def _check_zeros(lengths: Ints, blocks: pl.DataFrame, zeros: int, streaks: int) 
             expected, side = misfit(Blocks(np.array([len(lengths)]), np.array([lengths.sum()])))
             if side >= 0:
                 return
-        comparison = f"a list with one length per miss would have about {number(expected, 2)}"
+        comparison = f"a list with one length per miss would have about {ROUGH(expected)}"
     raise InputError(
         f"The list has {counted(zeros, 'zero')} among {counted(streaks, 'streak')}, but "
         f"{comparison}. Set `zeros_recorded: true` if every miss ends a row, or "

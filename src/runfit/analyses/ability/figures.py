@@ -7,7 +7,7 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from runfit.analyses.ability.findings import ranked
-from runfit.formatting import number
+from runfit.formatting import PERCENT
 from runfit.report import style
 from runfit.results import Results
 
@@ -27,14 +27,8 @@ def charts(results: Results) -> Iterator[style.Chart]:
 
 
 def _draw(players: pl.DataFrame) -> Figure:
-    figure, (axes,) = style.canvas(style.rows_height(players.height) + 0.3)
-    style.intervals(
-        axes, players["estimate"], players["lower"], players["upper"], label="estimated"
+    rows = players.with_columns(
+        label=pl.Series(map(style.shorten, players["player"])),
+        recorded=pl.col("hits") / (pl.col("hits") + pl.col("misses")),
     )
-    recorded = players["hits"] / (players["hits"] + players["misses"])
-    axes.plot(recorded, range(players.height), "x", color=style.RED, label="recorded")
-    style.label_rows(axes, players["player"].to_list())
-    axes.set_xlabel("chance of success")
-    style.ticks(axes.xaxis, lambda share: f"{number(100 * share, 6)}%")
-    figure.legend(loc="outside upper center", ncols=2)
-    return figure
+    return style.estimates(rows, PERCENT, "chance of success")[0]

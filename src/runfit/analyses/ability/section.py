@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from runfit.analyses.ability.findings import overall, ranked
-from runfit.formatting import PERCENT, POINTS, counted, number
-from runfit.labels import ALL
+from runfit.formatting import PERCENT, PLAIN, POINTS, counted
 from runfit.report.listing import Listing, ranged
 from runfit.report.parts import Question, Section
 from runfit.results import Results
@@ -41,21 +40,15 @@ def sections(results: Results) -> Iterator[Section]:
         rows = players.select(Player="player", **columns, **best)
         listings.append(Listing("Players, the best first", "ability_ranking", rows, _FORMS))
         method += " Pooling draws abilities from one beta population, which is integrated out."
-    else:
-        method += (
-            f" Here it is Beta({number(everyone['alpha'], 7)}, {number(everyone['beta'], 7)})."
-        )
-    for kept in results.tables["streak_information"].filter(player=ALL, recorded="streaks")[
-        "information_kept"
-    ]:
-        method += f" A list of streaks alone would have kept {PERCENT(kept)} of the information."
+    elif results.kind == "streaks":
+        method += f" Here it is Beta({PLAIN(everyone['alpha'])}, {PLAIN(everyone['beta'])})."
     yield Section(
         id="ability",
         title="The chance of success",
         question=Question.ABILITY,
         paragraphs=list(filter(None, paragraphs)),
         listings=listings,
-        method=method,
+        method=method if "Estimated chance" in columns else "",
     )
 
 

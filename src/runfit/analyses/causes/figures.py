@@ -6,9 +6,8 @@ from functools import partial
 import polars as pl
 from matplotlib.figure import Figure
 
-from runfit.analyses.causes.findings import leading_cause
 from runfit.analyses.causes.views import LEADING, among, cause_shares, group_shares
-from runfit.formatting import PERCENT, counted, number
+from runfit.formatting import PERCENT, counted
 from runfit.report import style
 from runfit.report.style import Chart
 from runfit.results import Results
@@ -21,11 +20,11 @@ def charts(results: Results) -> Iterator[Chart]:
     causes, axis = cause_shares(results), f"share of {among(results)}"
     if causes.height < 2:
         return
-    caption = [*(finding.text for finding in leading_cause(results)), _READING]
+    caption = _READING
     if causes.height > _MOST_CAUSES:
-        caption.append(f"These are the {_MOST_CAUSES} most common of {causes.height:,} causes.")
+        caption += f" These are the {_MOST_CAUSES} most common of {causes.height:,} causes."
     draw = partial(_bars, [("", style.GREY, causes.head(_MOST_CAUSES))], axis)
-    yield Chart("causes", "causes", "How runs end", " ".join(caption), draw)
+    yield Chart("causes", "causes", "How runs end", caption, draw)
 
     for grouping in results.tables["cause_tests"]["grouping"]:
         cells = group_shares(results, grouping)
@@ -64,10 +63,10 @@ def _bars(blocks: list[tuple[str, str, pl.DataFrame]], title: str) -> Figure:
         axes.hlines(places, rows["lower"], rows["upper"], color=style.INK, lw=1.2)
         for place, share in zip(places, rows["share"], strict=True):
             axes.text(end, place, PERCENT.ends(**share)[0], ha="right", va="center", size=11)
-        labels.extend(rows["cause"])
+        labels.extend(map(style.shorten, rows["cause"]))
     style.label_rows(axes, labels)
     axes.grid(visible=False)
     axes.set_xlim(0, end)
     axes.set_xlabel(title, loc="right")
-    style.ticks(axes.xaxis, lambda share: f"{number(100 * share)}%" if share <= 1 else "", most=4)
+    style.ticks(axes.xaxis, lambda share: style.SHARE(share) if share <= 1 else "", most=4)
     return figure

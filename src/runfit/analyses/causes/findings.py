@@ -19,7 +19,7 @@ def findings(results: Results) -> Iterator[Finding]:
     for rate in win_rates(results, ALL).iter_rows(named=True):
         text = f"Players win {rate['won']:,} of {rate['n']:,} runs, or {_share(rate)}."
         yield Finding("wins", Verdict.FACT, text, "win-rate", "overall", **rate["share"])
-    yield from leading_cause(results)
+    yield from _leading_cause(results)
     mixes = [
         _mix(results, test)
         for test in results.tables["cause_tests"].filter(status=Status.OK).iter_rows(named=True)
@@ -28,7 +28,7 @@ def findings(results: Results) -> Iterator[Finding]:
     yield from [mix for mix in mixes if mix.verdict != Verdict.UNCLEAR] or mixes[:1]
 
 
-def leading_cause(results: Results) -> Iterator[Finding]:
+def _leading_cause(results: Results) -> Iterator[Finding]:
     causes = cause_shares(results)
     named = causes.filter(pl.col("cause") != MISSING, pl.col("n") >= _FEWEST_RUNS)
     named = named if results.lower_is_better else named.filter(~pl.col("censored"))
@@ -45,7 +45,7 @@ def leading_cause(results: Results) -> Iterator[Finding]:
             text += f" It is tied with {quoted(rival['cause'])}."
         elif rival["upper"] >= first["lower"]:
             text += f" Its lead over {quoted(rival['cause'])} ({rival['n']:,}) may be chance."
-    yield Finding("causes", Verdict.FACT, text, "causes", "leading", **first["share"])
+    yield Finding("causes", Verdict.FACT, text, "cause-shares", "leading", **first["share"])
 
 
 def _mix(results: Results, test: dict[str, Any]) -> Finding:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from runfit.analyses.causes.views import LEADING, among, cause_shares, group_shares, win_rates
-from runfit.formatting import P_VALUE, PERCENT, counted, listed, quoted
+from runfit.formatting import PERCENT, counted
 from runfit.labels import ALL, MISSING
 from runfit.report.listing import Listing
 from runfit.report.parts import Question, Section
@@ -33,7 +33,7 @@ def sections(results: Results) -> Iterator[Section]:
             ],
         )
     if (causes := cause_shares(results)).height:
-        rows = causes.select(Cause="cause", Runs="n", **{_SHARE: "share"})
+        rows = causes.select(Cause="cause", Runs="n", Of=pl.sum("n"), **{_SHARE: "share"})
         listings = [Listing("Causes", "cause-shares", rows, _FORMS)]
         yield Section(
             id="causes",
@@ -50,20 +50,19 @@ def sections(results: Results) -> Iterator[Section]:
             pl.col("p_value").alias("p"),
             pl.col("p_adjusted").alias("Adjusted p"),
         )
-        forms = {"p": P_VALUE, "Adjusted p": P_VALUE}
         yield Section(
             id="cause-tests",
             title="Tests of the mix of causes",
             question=Question.STATISTICS,
             paragraphs=["A single share can differ clearly where these tests of all do not."],
-            listings=[Listing("Pearson's tests", "cause-tests", rows, forms)],
+            listings=[Listing("Pearson's tests", "cause-tests", rows)],
         )
 
 
 def _scope(results: Results, causes: pl.DataFrame) -> str:
     text = f"Shares are among the {causes['n'].sum():,} {among(results)}."
-    if quits := [quoted(cause) for cause in causes.filter("censored")["cause"].head(4)]:
-        text += f" They include runs that were cut short, such as by {listed(quits)}."
+    if causes["censored"].any():
+        text += " They include runs that were cut short with the player alive."
     if unknown := int(causes.filter(cause=MISSING)["n"].sum()):
         text += f" The cause is missing for {counted(unknown, 'run')}."
     return text

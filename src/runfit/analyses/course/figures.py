@@ -1,4 +1,4 @@
-"""Survival, risk and each cause's toll along the run."""
+"""Survival and risk along the run."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,8 +10,8 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from runfit.analyses.course.findings import findings, leading_spikes
-from runfit.formatting import CLOCK, PERCENT, Form
+from runfit.analyses.course.findings import leading_spikes
+from runfit.formatting import PERCENT
 from runfit.labels import ALL
 from runfit.report import style
 from runfit.report.style import Chart
@@ -19,7 +19,6 @@ from runfit.results import Results
 
 _GROUPS_COMPARED = 4
 _FEWEST_RUNS = 10
-_SHARE = Form(100, "%")
 _POINTS = 240  # shared by the curves of a panel, to keep the file small
 
 
@@ -48,38 +47,36 @@ class _Course:
         axes.set_xscale("log" if self.log else "linear")
         axes.set_xlim(self.low, self.high)
         axes.set_xlabel(self.results.score_axis)
-        style.ticks(axes.xaxis, CLOCK if self.results.score_form is CLOCK else style.compact)
+        style.score_ticks(axes.xaxis, self.results)
 
-    def steps(self, rows: pl.DataFrame, before: float, curves: int) -> pl.DataFrame:
-        """A step curve from the left end, with at most one step per small part of the axis."""
+    def steps(self, rows: pl.DataFrame, curves: int) -> pl.DataFrame:
+        """A survival curve from the left end, with at most one step per small part of the axis."""
         space = np.geomspace if self.log else np.linspace
         grid = space(self.low, self.high, _POINTS // curves)
         kept = np.searchsorted(rows["score"].to_numpy(), grid, side="right") - 1
-        rows = rows.select("score", "^(estimate|lower|upper)$")[np.unique(kept[kept >= 0])]
-        start = pl.DataFrame(dict.fromkeys(rows.columns, before) | {"score": float(self.low)})
+        rows = rows.select("score", "estimate", "lower", "upper")[np.unique(kept[kept >= 0])]
+        start = pl.DataFrame(dict.fromkeys(rows.columns, 1.0) | {"score": float(self.low)})
         return pl.concat([start, rows.with_columns(pl.col("score").clip(self.low))])
 
 
 def charts(results: Results) -> Iterator[Chart]:
-    survival, incidence = results.tables["survival"], results.tables["incidence"]
+    survival = results.tables["survival"]
     scored = survival.filter(pl.col("score") > 0, grouping=ALL)
     if scored.height < 2:
         return
     course = _Course.of(results, scored)
     title, caption = "How far runs get", "The share of runs that get past each score."
     if results.lower_is_better:
-        title = "How runs finish"
+        title = f"Runs finished within each {results.label('score')}"
         caption = (
-            "The share of runs that would finish within each score if none were abandoned. "
-            "It is too high if the slow ones are."
+            "Any abandoned runs are taken to be like the rest, which flatters if they were slow."
         )
         draw = partial(_compared, course, ALL, [ALL])
         yield Chart("difficulty", "difficulty", title, caption, draw)
     else:
-        marked = "".join(f" {finding.text}" for finding in findings(results))
         text = (
             f"{caption} Below, the chance to die soon for a run that has got there: a level line "
-            f"is a game that gets no harder. Shading gives 95% bands.{marked}"
+            "is a game that gets no harder. Shading gives 95% bands."
         )
         yield Chart("difficulty", "difficulty", "Survival and risk", text, partial(_risk, course))
     for grouping in (name for name in results.groupings if name != results.cause):
@@ -90,35 +87,29 @@ def charts(results: Results) -> Iterator[Chart]:
                 f"difficulty-{grouping}",
                 "difficulty",
                 f"{title}, by {results.label(grouping)}",
-                f"{caption} The largest groups are shown as recorded, with 95% bands.",
+                f"{caption} These are the largest groups, with 95% bands. They allow for nothing "
+                "else that differs between them.",
                 partial(_compared, course, grouping, groups),
             )
-    if incidence["cause"].n_unique() > 1:
-        caption = (
-            "The chance to have died of each leading cause by each score. A cause does its damage "
-            "where its line climbs."
-        )
-        draw = partial(_incidence, course, incidence)
-        yield Chart("incidence", "difficulty", "Where each cause kills", caption, draw)
 
 
-def _band(axes: Axes, rows: pl.DataFrame, colour: str, **line: Any) -> None:
+def _band(axes: Axes, rows: pl.DataFrame, colour: str, curves: int = 1, **line: Any) -> None:
     score, estimate, lower, upper = rows.select("score", "estimate", "lower", "upper")
     axes.step(score, estimate, where="post", color=colour, **line)
-    axes.fill_between(score, lower, upper, step="post", color=colour, alpha=0.15, lw=0)
+    axes.fill_between(score, lower, upper, step="post", color=colour, alpha=0.2 / curves, lw=0)
     axes.grid(True)
-    style.ticks(axes.yaxis, _SHARE)
+    style.ticks(axes.yaxis, style.SHARE)
 
 
 def _survival(axes: Axes, course: _Course, grouping: str, groups: list[str]) -> None:
     results = course.results
     for group, dashes in zip(groups, style.DASHES, strict=False):
         rows = results.tables["survival"].filter(grouping=grouping, group=group)
-        curve = course.steps(rows, 1.0, len(groups))
+        curve = course.steps(rows, len(groups))
         if results.lower_is_better:
             curve = curve.with_columns((1 - pl.exclude("score")).name.keep())
         colour = style.BLUE if grouping == ALL else style.group_colour(results, grouping, group)
-        _band(axes, curve, colour, ls=dashes, label=style.shorten(group, 22, 1))
+        _band(axes, curve, colour, len(groups), ls=dashes, label=style.shorten(group, 22, 1))
     axes.set_ylim(0, 1.02)
     axes.set_ylabel("runs finished" if results.lower_is_better else "runs that get past")
 
@@ -155,24 +146,7 @@ def _risk(course: _Course) -> Figure:
             color=style.RED,
         )
     below.set_ylim(0, min(1.3 * heights.max(initial=0), 1.02) or 1)
-    length = style.shorten(f"{style.compact(step)} {results.unit or 'pt'}", 14, 1)
-    below.set_ylabel(f"chance to die in\nthe next {length}")
+    length = style.shorten(f"{style.compact(step)} {results.unit}", 14, 1)
+    below.set_ylabel(f"chance to die within\nthe next {length}")
     course.apply(below)
-    return figure
-
-
-def _incidence(course: _Course, incidence: pl.DataFrame) -> Figure:
-    tolls = incidence.group_by("cause").agg(pl.col("estimate").max())
-    causes = tolls.sort("estimate", "cause", descending=[True, False])["cause"]
-    figure, (axes,) = style.canvas(4.4)
-    for cause, dashes in zip(causes, style.DASHES, strict=False):
-        colour = style.group_colour(course.results, course.results.cause or ALL, cause)
-        curve = course.steps(incidence.filter(pl.col("cause") == cause), 0.0, 2)
-        axes.step(*curve, where="post", color=colour, ls=dashes, label=style.shorten(cause, 28))
-    axes.set_ylim(0)
-    axes.set_ylabel("runs killed so far")
-    axes.grid()
-    style.ticks(axes.yaxis, _SHARE)
-    course.apply(axes)
-    figure.legend(loc="outside upper center", ncols=2)
     return figure

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from runfit.formatting import P_VALUE, PERCENT
-from runfit.report.listing import Listing, ranged
+from runfit.formatting import PERCENT, ROUGH
+from runfit.report.listing import Listing
 from runfit.report.parts import Question, Section
 from runfit.results import Results
 
+_AT_LEAST = "Times the risk nearby, at least"
 _SURVIVAL = "Curves are Kaplan-Meier's, with Greenwood's band widened for repeat players."
 _RISK = (
-    " Each cause's toll is the Aalen-Johansen estimate. A quit is a run that would have gone on; a "
+    " A quit is a run that would have gone on; a "
     "win ends a run but is no death. Risk is deaths over the distance that all runs covered. "
     "Spikes come from a Poisson scan against both sides, allowing for every stretch tried."
 )
@@ -38,16 +39,18 @@ def sections(results: Results) -> Iterator[Section]:
         "Runs there": pl.col("at_risk"),
         "Deaths": pl.col("deaths"),
         "Recorded share": pl.col("deaths") / pl.col("at_risk"),
-        "Estimated times the risk nearby": ranged(),
+        _AT_LEAST: pl.col("lower"),
         "p": pl.col("p_value"),
-    } | ({"Main cause": pl.col("cause")} if results.cause else {})
-    forms = {"From": results.score_form, "To": results.score_form, "Recorded share": PERCENT}
-    listing = Listing("Spikes in risk", "spikes", spikes.select(**columns), forms | {"p": P_VALUE})
+        "Main cause": pl.col("cause"),
+        "Its deaths": pl.when(pl.col("cause").is_not_null()).then("cause_deaths"),
+    }
+    forms = dict.fromkeys(("From", "To"), results.score_form)
+    forms |= {"Recorded share": PERCENT, _AT_LEAST: ROUGH}
     yield Section(
         id="difficulty",
         title="Where runs end",
         paragraphs=[text],
-        listings=[listing] if spikes.height else [],
+        listings=[Listing("Spikes in risk", "spikes", spikes.select(**columns), forms)],
         method=_SURVIVAL + _RISK,
         question=Question.WHAT_ENDS,
     )

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import polars as pl
+
 from runfit.formatting import counted, listed
 from runfit.report.listing import Listing
 from runfit.report.parts import Question, Section
@@ -36,7 +38,7 @@ def sections(results: Results) -> Iterator[Section]:
         Repeats="rows_duplicate",
         Filtered="rows_filtered",
     )
-    bad = rejected.select(File="file", Line="line", Reason="reason")
+    bad = rejected.select(File="file", Line=pl.col("line").cast(pl.String), Reason="reason")
     yield Section(
         id="data",
         title="What was read",

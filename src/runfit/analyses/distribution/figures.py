@@ -10,9 +10,21 @@ from matplotlib.figure import Figure
 
 from runfit.analyses.distribution.findings import landmarks
 from runfit.arrays import Floats
-from runfit.formatting import CLOCK, PERCENT, PLAIN, counted
+from runfit.formatting import PERCENT, counted
 from runfit.labels import RECORDED
-from runfit.report.style import COLOURS, DASHES, GREY, INK, PALE, Chart, canvas, compact, ticks
+from runfit.report.style import (
+    BACKING,
+    COLOURS,
+    DASHES,
+    GREY,
+    INK,
+    PALE,
+    SHARE,
+    Chart,
+    canvas,
+    score_ticks,
+    ticks,
+)
 from runfit.results import Results
 
 _ENDINGS = {"ended": (None, PALE), "censored": ("unfinished", GREY), "won": ("won", COLOURS[2])}
@@ -24,7 +36,7 @@ def charts(results: Results) -> Iterator[Chart]:
     if not landmarks(results):
         return
     runs, few = results.tables["distribution_runs"].to_dicts()[0], results.tables["score_values"]
-    caption = "Bars show the runs that ended at each score."
+    caption = "Bars are recorded runs."
     if few.height and not results.lower_is_better:
         caption += " The risk is the share that died there, drawn where enough runs got so far."
     if runs["set_aside"]:
@@ -32,7 +44,7 @@ def charts(results: Results) -> Iterator[Chart]:
     if not few.height and (beyond := _bars(results, *_ENDINGS)[2]):
         caption += f" Off to the right: {counted(beyond, 'run')}."
     draw = partial(_values if few.height else _histogram, results)
-    yield Chart("scores", "distribution", "Runs by final score", caption, draw)
+    yield Chart("scores", "distribution", f"Runs by final {results.label('score')}", caption, draw)
     if results.tables["distribution_reach"].height and not few.height:
         yield Chart(
             "reach",
@@ -87,15 +99,19 @@ def _values(results: Results) -> Figure:
     scores, share = table["score"].to_numpy(), table["share"].to_numpy()
     width = 0.8 * (np.diff(scores).min() if len(scores) > 1 else 1)
     risk = np.where(table["reached"] < _FEWEST_AT_RISK, 0, table["risk"])
+    # Among many bars, only one that tops those around it has room for its value.
+    room = len(scores) // 6 if len(scores) > _MOST_LABELLED else 0
     shown = {"share of runs": share, "risk of dying": risk}
     for panel, (name, heights) in zip(axes, shown.items(), strict=False):
         bars = panel.bar(scores, heights, width, color=PALE if heights is share else COLOURS[1])
-        # Among many bars, only the tallest few have room for their values.
-        least = 0 if len(scores) <= _MOST_LABELLED else np.sort(heights)[-3]
-        labels = [PERCENT(height) if height and height >= least else "" for height in heights]
-        panel.bar_label(bars, labels, padding=2, size=10, bbox={"color": "white", "pad": 0})
+        labels = [""] * len(scores)
+        for at in np.flatnonzero(heights).tolist():
+            around = slice(max(at - room, 0), at + room + 1)
+            if heights[at] == heights[around].max() and not any(labels[around]):
+                labels[at] = PERCENT(heights[at])
+        panel.bar_label(bars, labels, padding=2, size=10, bbox=BACKING)
         panel.set(ylabel=name, ylim=(0, 1.2 * heights.max() or 1))
-        ticks(panel.yaxis, lambda value: f"{PLAIN(100 * value)}%" * int(value <= 1), most=4)
+        ticks(panel.yaxis, lambda value: SHARE(value) * int(value <= 1), most=4)
     if (won := share * (table["won"] / table["runs"]).to_numpy()).any():
         axes[0].bar(scores, won, width, share - won, color=COLOURS[2], label="won")
     _mark(results, figure, axes[0])
@@ -114,7 +130,7 @@ def _mark(results: Results, figure: Figure, axes: Axes) -> None:
 
 def _score_axis(results: Results, axes: Axes) -> None:
     axes.set_xlabel(results.score_axis)
-    ticks(axes.xaxis, CLOCK if results.score_form is CLOCK else compact)
+    score_ticks(axes.xaxis, results)
 
 
 def _reach(results: Results) -> Figure:
@@ -134,6 +150,6 @@ def _reach(results: Results) -> Figure:
         axes.plot(curve["score"], curve["share"], c=COLOURS[series], ls=DASHES[series], label=label)
     axes.grid()
     _score_axis(results, axes)
-    ticks(axes.yaxis, lambda value: f"{PLAIN(100 * value)}%")
+    ticks(axes.yaxis, SHARE)
     figure.legend(loc="outside upper center", ncols=2)
     return figure

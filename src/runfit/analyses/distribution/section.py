@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from runfit.formatting import P_VALUE, PERCENT, PLAIN, counted
+from runfit.formatting import PERCENT, PLAIN, counted
 from runfit.labels import ALL, RECORDED
 from runfit.report.listing import Listing, ranged
 from runfit.report.parts import Question, Section
@@ -26,7 +26,7 @@ def sections(results: Results) -> Iterator[Section]:
         id="distribution",
         title="Typical and top runs",
         question=Question.HOW_FAR,
-        listings=[each for each in _recorded(results) if each.rows.height],
+        listings=list(_recorded(results)),
         method=_PERCENTILES,
     )
     yield Section(
@@ -34,7 +34,7 @@ def sections(results: Results) -> Iterator[Section]:
         title="Families of distributions",
         question=Question.STATISTICS,
         paragraphs=[" ".join(_ranking(results))],
-        listings=[each for each in _fits(results) if each.rows.height],
+        listings=list(_fits(results)),
         method=_FAMILIES + (_PLAYERS if results.has_players else ""),
     )
 
@@ -64,7 +64,7 @@ def _ranking(results: Results) -> Iterator[str]:
         None: "Whether it fits could not be tested.",
     }[tests.filter(family=best["family"])["rejected"][0]]
     for ratio in tests.filter(test="dispersion")["statistic"]:
-        yield f"The variance is {PLAIN(ratio)} times what a Poisson allows."
+        yield f"In steps of the resolution, the variance is {PLAIN(ratio)} times a Poisson's."
     if runs["won"]:
         yield f"The fits leave out {counted(runs['won'], 'win')}."
     if runs["censored"]:
@@ -80,7 +80,7 @@ def _fits(results: Results) -> Iterator[Listing]:
         return pl.col(column).replace(families["family"], families["label"]).alias("Family")
 
     gap = pl.col("aic_gap").round(1).alias("AIC above the best")
-    rows = families.select(label("family"), gap, Status="status")
+    rows = families.select(label("family"), gap, Convergence="status")
     yield Listing("Families, best first", "families", rows)
     rows = results.tables["family_parameters"]
     rows = rows.select(label("family"), Parameter="parameter", Estimate=ranged())
@@ -94,8 +94,8 @@ def _fits(results: Results) -> Iterator[Listing]:
         results.tables["goodness_of_fit"]
         .drop_nulls("rejected")
         .group_by("grouping", "group", "family", maintain_order=True)
-        .agg(pl.col("runs").first().alias("Runs"), **p_values)
+        .agg(pl.col("runs").first().alias("Runs"), **p_values, Rejected=pl.col("rejected").any())
         .sort("Runs", descending=True, maintain_order=True)
-        .select(pl.col("group").alias("Group"), label("family"), "Runs", *p_values)
+        .select(pl.col("group").alias("Group"), label("family"), "Runs", *p_values, "Rejected")
     )
-    yield Listing("Fit tests", "goodness_of_fit", rows, dict.fromkeys(p_values, P_VALUE))
+    yield Listing("Fit tests", "goodness_of_fit", rows)

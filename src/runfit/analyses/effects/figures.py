@@ -18,10 +18,7 @@ def charts(results: Results) -> Iterator[style.Chart]:
     if not found:
         return
     outcome, rows = next(iter(found))[0], pl.concat(found.values()).drop_nulls("lower")
-    caption = (
-        "Each bar is an estimate with its interval, and each ring the figure as recorded. "
-        "The upright line is no difference."
-    )
+    caption = "The upright line is no difference."
     if rows.height > style.MOST_ROWS:
         # Each grouping keeps its clearest rows, so that one with many groups hides no other.
         turn = pl.struct(turn=pl.col("p_value").rank("ordinal").over("grouping"), p="p_value")
@@ -34,34 +31,25 @@ def charts(results: Results) -> Iterator[style.Chart]:
 
 
 def _effects(results: Results, outcome: Outcome, rows: pl.DataFrame) -> Figure:
-    figure, (axes,) = style.canvas(0.9 + 0.56 * rows.height)
-    form, labels = form_of(outcome), []
+    labels, colours = [], []
+    for grouping, group, versus in rows["grouping", "group", "versus"].rows():
+        lines = f"{results.label(grouping)}: {group}", f"against {versus}"
+        labels.append("\n".join(style.shorten(line, 26, 1) for line in lines))
+        colours.append(style.group_colour(results, grouping, group))
+    rows = rows.with_columns(label=pl.Series(labels), colour=pl.Series(colours), recorded="plain")
+    form, axis = form_of(outcome), "change" if outcome in RATIOS else "change, percentage points"
+    figure, axes = style.estimates(rows, form, axis)
     axes.axvline(0, color=style.GREY, lw=1)
-    for place, row in enumerate(rows.iter_rows(named=True)):
-        colour = style.group_colour(results, row["grouping"], row["group"])
-        axes.plot([row["lower"], row["upper"]], [place, place], color=colour, lw=2)
-        axes.plot(row["estimate"], place, "o", color=colour)
-        axes.annotate(
-            form.ends(row["estimate"], row["lower"], row["upper"])[0],
-            (row["estimate"], place),
-            (0, 7),
-            textcoords="offset points",
-            ha="center",
-            size=11,
-        )
-        group = style.shorten(f"{results.label(row['grouping'])} {row['group']}", 24, 1)
-        labels.append(f"{group}\n{style.shorten('against ' + row['versus'], 24, 1)}")
-    axes.plot(rows["plain"], range(rows.height), "o", ms=9, mfc="none", mec=style.INK)
-    style.label_rows(axes, labels)
-    axes.set_yticklabels(labels)
+    style.ticks(axes.xaxis, form)
     if outcome in RATIOS and rows.filter(pl.col("upper") > 2).height:
         # On a plain axis, one wide interval would flatten the rest.
         axes.set_xscale("function", functions=(lambda x: np.log1p(x.clip(-0.999)), np.expm1))
         low, high = rows.select(pl.min("lower"), pl.max("upper")).row(0)
         axes.set_xlim(min(low, 0) * 0.9 - 0.1, high * 1.2 + 0.2)
-        shown = [each for each in (-0.9, -0.5, 0, 2, 9, 99) if low <= each <= high or not each]
+        shown = [
+            each
+            for each in (-0.9, 0, 9, 99) + (-0.5, 2) * (high < 9)
+            if low <= each <= high or not each
+        ]
         axes.set_xticks(shown, list(map(form, shown)))
-    else:
-        style.ticks(axes.xaxis, form)
-    axes.set_xlabel("change" if outcome in RATIOS else "change, percentage points")
     return figure

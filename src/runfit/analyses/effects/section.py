@@ -6,7 +6,7 @@ import polars as pl
 
 from runfit.analyses.effects import RATIOS, Basis, Outcome
 from runfit.analyses.effects.headlines import form_of, headlines, listing_name, quantity
-from runfit.formatting import P_VALUE, PERCENT
+from runfit.formatting import PERCENT
 from runfit.report.listing import MOST_ROWS, Listing, ranged
 from runfit.report.parts import Question, Section
 from runfit.results import Results
@@ -21,8 +21,8 @@ _EVENTS = {
     Outcome.MADE: "Successes",
 }
 _METHOD = (
-    "Typical scores are geometric means, compared by least squares on their logs. Shares go "
-    "through the same model, and risks through Cox's. Players are random effects, or fixed ones "
+    "Shares and the logs of scores are compared by least squares, and risks by Cox's model. "
+    "Players are random effects, or fixed ones "
     "where enough of them played on both sides. Errors are clustered by player, with Bell and "
     "McCaffrey's correction, and the headline p-values are adjusted by Holm's method."
 )
@@ -41,7 +41,8 @@ def sections(results: Results) -> Iterator[Section]:
     ]
     if outcome == Outcome.SCORE:
         paragraphs.append(
-            "The typical score is here the geometric mean, which one huge run hardly moves."
+            "Here “typical” means the geometric mean, which one extreme run hardly moves. It can "
+            "lie far from the typical run above, which is the median."
         )
     if outcome == Outcome.RISK:
         paragraphs.append(
@@ -96,14 +97,12 @@ def _listing(results: Results, outcome: Outcome, grouping: str, rows: pl.DataFra
         "Recorded change in scores": pl.when(outcome == Outcome.RISK).then("scores"),
         "Note": pl.col("status").replace(Status.OK, None),
     }
-    shown = rows.select(**columns)
-    shown = shown.select(column for column in shown if column.null_count() < len(column))
     forms = dict.fromkeys(
         [estimated, plain, smallest, "Recorded change in scores"], form_of(outcome)
     )
     forms[recorded] = results.score_form if outcome == Outcome.SCORE else PERCENT
     title = f"The {what} by {results.label(grouping)}, against {baseline['group'][0]}"
-    return Listing(title, listing_name(outcome, grouping), shown, forms | {"Adjusted p": P_VALUE})
+    return Listing(title, listing_name(outcome, grouping), rows.select(**columns), forms)
 
 
 def _every_effect(results: Results) -> Listing:
@@ -112,11 +111,11 @@ def _every_effect(results: Results) -> Listing:
         Grouping=pl.col("grouping").replace(dict(results.labels)),
         Group="group",
         Against="versus",
-        Basis="basis",
+        Basis=pl.col("basis").str.replace("_", " "),
         Estimate=ranged(),
         p="p_value",
         Players="players",
         Headline="headline",
         Status="status",
     )
-    return Listing("Every comparison", "effects", rows, {"p": P_VALUE})
+    return Listing("Every comparison", "effects", rows)

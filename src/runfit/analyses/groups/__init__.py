@@ -49,7 +49,7 @@ PRIOR_SENSITIVITY = Table(
 
 TOPIC = Topic(
     "Groups",
-    position=30,
+    position=50,
     analyses=(
         Analysis(
             "fit_pooled",

@@ -7,7 +7,6 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from runfit.analyses.groups.views import by_group, compared_groupings
-from runfit.formatting import CLOCK
 from runfit.report import style
 from runfit.report.style import Chart
 from runfit.results import Results
@@ -38,7 +37,7 @@ def _quartiles(results: Results, rows: pl.DataFrame) -> Figure:
         ends = ends.clip(ends[ends > 0].min() / 2)  # a score of 0 goes at the left end
     axes.hlines(range(rows.height), ends[:, 0], ends[:, 2], color=style.PALE, lw=10)
     axes.plot(ends[:, 1], range(rows.height), "o", color=style.INK, ms=5)
-    style.label_rows(axes, rows["group"].to_list())
+    style.label_rows(axes, list(map(style.shorten, rows["group"])))
     axes.set_xlabel(results.score_axis)
-    style.ticks(axes.xaxis, CLOCK if results.score_form is CLOCK else style.compact, most=4)
+    style.score_ticks(axes.xaxis, results, most=4)
     return figure

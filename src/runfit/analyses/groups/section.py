@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import polars as pl
 
 from runfit.analyses.groups.views import by_group, compared_groupings, on_priors
-from runfit.formatting import P_VALUE
 from runfit.report.listing import Listing, ranged
 from runfit.report.parts import Question, Section
 from runfit.results import Results
@@ -55,7 +54,8 @@ def sections(results: Results) -> Iterator[Section]:
 
 def _scope(results: Results, grouping: str) -> str:
     text = (
-        "A small group's estimates lean towards the other groups, unless its runs clearly differ."
+        "A small group's estimates lean towards the other groups, unless its runs clearly differ. "
+        "A mean that a few runs decide has no estimate."
     )
     runs = results.tables["group_runs"].filter(grouping=grouping)
     modelled = results.tables["groups"].filter(model="pooled", grouping=grouping, quantity="mean")
@@ -74,11 +74,9 @@ def _summary(results: Results, grouping: str) -> Listing:
         "Recorded median": "median",
         "Estimated median": "fit_median",
         "Recorded mean": "mean",
-        "Estimated mean": pl.when(~pl.col("unreliable_mean"), pl.col("n") > 1).then("fit_mean"),
+        "Estimated mean": pl.when(~pl.col("unreliable_mean"), pl.col("sd") > 0).then("fit_mean"),
     }
     title = f"{results.score_axis[:1].upper()}{results.score_axis[1:]} by {results.label(grouping)}"
-    if groups["unreliable_mean"].any():
-        title += ". A mean that a few runs decide has no estimate"
     rows = groups.select(Group="group", Runs="n", **columns)
     return Listing(title, f"scores-{grouping}", rows, dict.fromkeys(columns, results.score_form))
 
@@ -91,11 +89,8 @@ def _spread(results: Results, grouping: str) -> Listing:
     }
     others = {"Estimated gamma shape": "fit_shape", "Sd and shape unreliable": "unreliable_sd"}
     rows = by_group(results, grouping).select(Group="group", **columns, **others)
-    title, forms = (
-        f"Spread by {results.label(grouping)}",
-        dict.fromkeys(columns, results.score_form),
-    )
-    return Listing(title, f"spread-{grouping}", rows, forms)
+    forms = dict.fromkeys(columns, results.score_form)
+    return Listing(f"Spread by {results.label(grouping)}", f"spread-{grouping}", rows, forms)
 
 
 def _ratios(results: Results, grouping: str) -> Listing:
@@ -110,5 +105,4 @@ def _ratios(results: Results, grouping: str) -> Listing:
     }
     rows = pl.concat(parts).sort("p_value", nulls_last=True, maintain_order=True)
     rows = rows.select(Group="group", Against="versus", Of="of", **columns, Status="status")
-    forms = {"p": P_VALUE, "Adjusted p": P_VALUE}
-    return Listing(f"Ratios by {results.label(grouping)}", f"ratios-{grouping}", rows, forms)
+    return Listing(f"Ratios by {results.label(grouping)}", f"ratios-{grouping}", rows)

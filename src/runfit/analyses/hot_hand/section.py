@@ -5,14 +5,13 @@ from collections.abc import Iterator
 import polars as pl
 
 from runfit.analyses.hot_hand.findings import applies
-from runfit.formatting import P_VALUE, POINTS
+from runfit.formatting import POINTS
 from runfit.labels import ALL
 from runfit.report.listing import Listing, ranged
 from runfit.report.parts import Question, Section
 from runfit.results import Results
 
-_P = "p, allowing for all tests"
-_FORMS = {"Recorded": POINTS, "Estimated": POINTS, "Corrected": POINTS, _P: P_VALUE}
+_FORMS = dict.fromkeys(("Recorded", "Estimated", "Corrected"), POINTS)
 _MEASURE = (
     "A hot hand means that success breeds success. The measure is the chance of a hit after a run "
     "of hits, less that after a run of misses. The recorded difference misleads: a short record "
@@ -37,7 +36,7 @@ def sections(results: Results) -> Iterator[Section]:
         lengths = " or ".join(map(str, runs["k"]))
         which = "" if runs.height == pooled.height else f" for runs of {lengths}"
         paragraphs.append(f"There is no estimate{which}: {reason}.")
-    run, p = pl.col("k").alias("In a row"), pl.col("p_adjusted").alias(_P)
+    run, p = pl.col("k").alias("In a row"), pl.col("p_adjusted").alias("Adjusted p")
     rows = pooled.select(run, pl.col("raw").alias("Recorded"), ranged().alias("Estimated"), p)
     listings = [Listing("Differences in percentage points", "hot_hand_overall", rows, _FORMS)]
     methods = [_METHODS[name] for name in pooled["method"].drop_nulls().unique().sort()]
@@ -45,7 +44,8 @@ def sections(results: Results) -> Iterator[Section]:
     players = results.tables["hot_hand"].filter(pl.col("player") != ALL).drop_nulls("raw")
     if players["player"].n_unique() > 1:
         if rival := players["reason"][0]:
-            paragraphs.append(f"Single players are not tested: {rival}.")
+            why = "" if rival in pooled["reason"] else f": {rival}"
+            paragraphs.append(f"Single players are not tested{why}.")
         else:
             own = pl.col("raw").alias("Recorded"), pl.col("adjusted").alias("Corrected")
             rows = players.sort("p_value", maintain_order=True).select(

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from runfit.analyses.levels import Quantity
 from runfit.analyses.levels.views import hardest, quantity, rates, walls
@@ -22,7 +21,7 @@ _MOST_LETTERS = 5  # in a label that lies along the axis
 
 def charts(results: Results) -> Iterator[style.Chart]:
     reached = quantity(results, Quantity.REACHED).drop_nulls("estimate")
-    caption = f"The pass rate is {_stated(hardest(results))}."
+    caption = f"At its hardest, the pass rate is {_stated(hardest(results))}."
     if walls(results).height:
         caption += " Walls are ringed."
     if reached.height > 1:
@@ -54,12 +53,12 @@ def _draw(results: Results, reached: pl.DataFrame) -> Figure:
     top.plot(places, heights, "o", ms=10, mfc="none", color=style.RED)
     noted: list[int] = []
     for place, height in zip(places, heights, strict=True):
-        if all(abs(place - other) > len(names) / 3 for other in noted):
+        if all(abs(place - other) >= len(names) / 3 for other in noted):
             noted.append(place)
             _note(top, place, height, f"{style.shorten(names[place], 10, 1)}: {PERCENT(height)}")
     figure.legend(loc="outside upper center", ncols=2)
     if funnel:
-        _trace(bottom, reached, None, "reach it")
+        _trace(bottom, reached, None, "players who reach it")
         last = reached.select("estimate", "lower", "upper").row(-1)
         _note(bottom, reached.height - 1, last[0], PERCENT.ends(*last)[0])
 
@@ -81,7 +80,7 @@ def _trace(axes: Axes, rows: pl.DataFrame, label: str | None, quantity: str) -> 
     marker, width = ("o", 1.5) if few else ("", 0.6)
     axes.plot(rows["estimate"], marker=marker, ms=3.5, lw=width, color=style.BLUE, label=label)
     axes.set(ylim=(-0.13, 1.03), yticks=np.linspace(0, 1, 5), ylabel=quantity)
-    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.yaxis.set_major_formatter(lambda share, _: style.SHARE(share))
     axes.grid(axis="y")
 
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from runfit.analyses.levels import Quantity
 from runfit.analyses.levels.views import changes, losses, quantity, rates, walls
-from runfit.formatting import P_VALUE, PERCENT, counted
+from runfit.formatting import PERCENT, counted
 from runfit.report.listing import Listing, ranged
 from runfit.report.parts import Question, Section
 from runfit.results import Results
@@ -20,12 +20,11 @@ _METHOD = (
 
 
 def sections(results: Results) -> Iterator[Section]:
-    listings = [_walls(results), _losses(results), _changes(results), _levels(results)]
     yield Section(
         id="levels",
         title="Which levels are hard, and where players leave",
         paragraphs=list(_paragraphs(results)),
-        listings=[each for each in listings if each.rows.height],
+        listings=[_walls(results), _losses(results), _changes(results), _levels(results)],
         method=_METHOD,
         question=Question.LEVELS,
     )
@@ -69,10 +68,10 @@ def _walls(results: Results) -> Listing:
 
 def _losses(results: Results) -> Listing:
     rows = losses(results).select(
-        Level="level", Share=ranged(), Left="count", Of="players", Wall="wall"
+        Level="level", Lost=ranged(), Left="count", Players="players", Wall="wall"
     )
     rows = _beside(rows, results, Quantity.REACHED, "Reach it")
-    forms = dict.fromkeys(("Share", "Reach it"), PERCENT)
+    forms = dict.fromkeys(("Lost", "Reach it"), PERCENT)
     return Listing("The levels that lose most players", "level_losses", rows, forms)
 
 
@@ -81,12 +80,10 @@ def _changes(results: Results) -> Listing:
         Level="level",
         Day=pl.when("dated").then("day"),
         **{"Before": "before", "Attempts before": "attempts_before"},
-        **{"After": "after", "Attempts after": "attempts_after", "p": "p_adjusted"},
+        **{"After": "after", "Attempts after": "attempts_after", "Adjusted p": "p_adjusted"},
     )
     title = "Levels that changed: recorded pass rates on players' first day there"
-    return Listing(
-        title, "level_changes", rows, {"Before": PERCENT, "After": PERCENT, "p": P_VALUE}
-    )
+    return Listing(title, "level_changes", rows, {"Before": PERCENT, "After": PERCENT})
 
 
 def _levels(results: Results) -> Listing:

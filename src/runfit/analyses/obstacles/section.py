@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from runfit.formatting import P_VALUE, PERCENT, counted, listed, p_value, quoted
+from runfit.formatting import PERCENT, counted, listed, p_value, quoted
 from runfit.report.listing import Listing, ranged
 from runfit.report.parts import Question, Section
 from runfit.results import Results
@@ -36,7 +36,7 @@ def sections(results: Results) -> Iterator[Section]:
             title="The game as a row of obstacles",
             question=Question.STATISTICS,
             paragraphs=list(_paragraphs(results)),
-            listings=[each for each in _listings(results) if each.rows.height],
+            listings=list(_listings(results)),
             method=_METHOD if results.tables["obstacle_models"].height else "",
         )
 
@@ -62,7 +62,7 @@ def _listings(results: Results) -> Iterator[Listing]:
     rows = results.tables["obstacle_models"].select(
         _MODEL, gain, held_out, p="p_value", Rejected="rejected"
     )
-    yield Listing("Gains over the gamma, and tests of fit", "obstacle_models", rows, {"p": P_VALUE})
+    yield Listing("Gains over the gamma, and tests of fit", "obstacle_models", rows)
     rows = results.tables["obstacles"].filter(pl.col("status") != Status.SKIPPED)
     quantity = pl.col("quantity").str.replace_all("_", " ")
     rows = rows.select(_MODEL, Quantity=quantity, Estimate=ranged(), Status="status")

@@ -42,7 +42,7 @@ def _draw(curve: pl.DataFrame, marked: int) -> Figure:
     axes.plot(marked, value, "o", color=style.BLUE)
     label = PLAIN.ends(value, low, high)[0]
     axes.annotate(label, (marked, value), (0, -17), textcoords="offset points", ha="center")
-    axes.set(xscale="log", xlabel="a player's run", ylabel="times the first run's score")
+    axes.set(xscale="log", xlabel="a player's run", ylabel="ratio to the first run")
     style.ticks(axes.xaxis, most=6)
     style.ticks(axes.yaxis)
     return figure

@@ -34,14 +34,16 @@ def _both_models(rows: pl.DataFrame, groups: list[str], quantities: tuple[str, s
             found = pl.DataFrame({"group": groups}).join(
                 found, "group", "left", maintain_order="left"
             )
-            ends = found["estimate", "lower", "upper"].to_numpy().T
-            style.intervals(axes, *ends, series=series, shift=0.34 * (series - 0.5), label=model)
+            places, colour = np.arange(len(groups)) + 0.34 * (series - 0.5), style.COLOURS[series]
+            axes.hlines(places, *found["lower", "upper"].to_numpy().T, color=colour, lw=1.8)
+            axes.plot(found["estimate"], places, "os"[series], color=colour, ms=5, label=model)
         axes.set_xscale("log")
         marks = np.geomspace(*axes.get_xlim(), 7)[[1, 5]].tolist()
-        marks = [float(f"{mark:.{1 if marks[1] > 3 * marks[0] else 3}g}") for mark in marks]
+        digits = 1 + (marks[1] < 3 * marks[0]) + 2 * (marks[1] < 1.2 * marks[0])
+        marks = [float(f"{mark:.{digits}g}") for mark in marks]
         axes.set_xticks(marks, [style.compact(mark) for mark in marks])
         axes.minorticks_off()
         axes.set_xlabel(quantity)
-        style.label_rows(axes, groups)
+        style.label_rows(axes, list(map(style.shorten, groups)))
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
     return figure

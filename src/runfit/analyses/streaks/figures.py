@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from runfit.formatting import PERCENT, counted
 from runfit.labels import ALL
-from runfit.report.style import BLUE, PALE, RED, Chart, canvas, compact, ticks
+from runfit.report.style import BLUE, PALE, RED, SHARE, Chart, canvas, compact, ticks
 from runfit.results import Results
 
 
@@ -68,11 +68,11 @@ def _draw_reach(reach: pl.DataFrame, length: int, chance: float) -> Figure:
     reach = reach.head(int((reach["upper"] > 0.01).sum()) + 2)
     axes.fill_between(reach["length"], reach["lower"], reach["upper"], color=BLUE, alpha=0.15, lw=0)
     axes.plot(reach["length"], reach["estimate"], color=BLUE)
-    axes.plot(length, chance, "o", color=RED, label=f"{length:,} in a row", clip_on=False)
+    axes.plot(length, chance, "o", color=RED, clip_on=False)
+    axes.annotate(f"{length:,} in a row", (length, chance), (5, 5), textcoords="offset points")
     axes.set(xlabel="length of streak", ylabel="chance", ylim=(0, 1.03))
-    axes.set_yticks([0, 0.25, 0.5, 0.75, 1], ["0%", "25%", "50%", "75%", "100%"])
+    ticks(axes.yaxis, SHARE)
     axes.grid(axis="y")
     ticks(axes.xaxis)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    axes.legend(loc="upper right")
     return figure

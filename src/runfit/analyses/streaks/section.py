@@ -1,16 +1,16 @@
 """Streaks against luck, and what to expect next."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
-from runfit.formatting import P_VALUE, PERCENT, Form, counted, number, p_value
+from runfit.formatting import PERCENT, ROUGH, counted, p_value
 from runfit.labels import ALL
 from runfit.report.listing import Listing, ranged
 from runfit.report.parts import Question, Section
 from runfit.results import Results
 
-_P = "p, allowing for all tests"
 _LAW = (
     "If the chance of success never changes, each length is rarer than the one before by the "
     "same factor: the geometric law. Each player is held to their own rate, so a mix of strong "
@@ -24,8 +24,11 @@ def sections(results: Results) -> Iterator[Section]:
     record = longest.filter(player=ALL).row(0, named=True)
     if record["longest"] > 1:
         yield _longest(results, judged=not record["reason"])
-    if record["longest"] > 1 or results.tables["geometric_test"]["p_value"].count():
-        yield _lengths(results)
+    test = results.tables["geometric_test"].row(0, named=True)
+    if test["p_value"] is not None or (
+        record["longest"] > 1 and test["reason"] != record["reason"]
+    ):
+        yield _lengths(results, test)
 
 
 def _longest(results: Results, *, judged: bool) -> Section:
@@ -34,17 +37,17 @@ def _longest(results: Results, *, judged: bool) -> Section:
     record = longest.filter(player=ALL)
     holders = players.filter(longest=record["longest"].item())["player"].head(3).str.join(", ")
     by = {"By": pl.lit(holders)} if players.height > 1 else {}
-    luck = {"By luck, from": "lower", "to": "upper", _P: "p_adjusted"} if judged else {}
+    luck = {"By luck, from": "lower", "to": "upper", "Adjusted p": "p_adjusted"} if judged else {}
     rows = record.select(Longest="longest", **by, **luck)
-    paragraphs, listings = [], [Listing("The record", "streak_record", rows, {_P: P_VALUE})]
+    paragraphs, listings = [], [Listing("The record", "streak_record", rows)]
     if not judged:
         paragraphs.append(f"Streaks are not set against luck: {record['reason'].item()}.")
     elif results.tables["longest_ahead"].height:
         attempts, _, mean, sd = results.tables["longest_ahead"].row(0)
         paragraphs.append(
             f"At the overall rate of success, the longest streak in the next "
-            f"{counted(attempts, 'attempt')} would be about {number(mean, 2)}, give or take "
-            f"{number(sd, 2)}."
+            f"{counted(attempts, 'attempt')} would be about {ROUGH(mean)}, give or take "
+            f"{ROUGH(sd)}."
         )
     if judged and players.height > 1:
         listings.append(_players(players, results.tables["streak_forecast"]))
@@ -62,11 +65,10 @@ def _longest(results: Results, *, judged: bool) -> Section:
 
 
 def _players(players: pl.DataFrame, forecast: pl.DataFrame) -> Listing:
-    p = "p, allowing for all players"
     rows = players.select(
-        Player="player", Longest="longest", **{"By luck": ranged(), p: pl.col("p_holm")}
+        Player="player", Longest="longest", **{"By luck": ranged(), "Adjusted p": pl.col("p_holm")}
     )
-    forms: dict[str, Form] = {p: P_VALUE}
+    forms = {}
     if forecast.height:
         ahead = (
             f"Estimated chance of {forecast['length'][0]:,} in a row in {forecast['attempts'][0]:,}"
@@ -77,11 +79,13 @@ def _players(players: pl.DataFrame, forecast: pl.DataFrame) -> Listing:
     return Listing("Longest streaks, the most surprising first", "longest", rows[order], forms)
 
 
-def _lengths(results: Results) -> Section:
-    test = results.tables["geometric_test"].row(0, named=True)
+def _lengths(results: Results, test: dict[str, Any]) -> Section:
     paragraphs, listings = [f"The lengths are not tested: {test['reason']}."], []
     if test["p_value"] is not None:
-        paragraphs = [_LAW, f"Allowing for the test of the record, {p_value(test['p_adjusted'])}."]
+        paragraphs = [
+            _LAW,
+            f"The test of that law gives an adjusted {p_value(test['p_adjusted'])}.",
+        ]
         rows = results.tables["streak_lengths"].select(
             From="length", To="up_to", Recorded="observed", Expected=pl.col("expected").round(1)
         )

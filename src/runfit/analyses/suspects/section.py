@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from runfit.formatting import P_VALUE, PLAIN, counted
+from runfit.formatting import PLAIN, counted, p_value
 from runfit.report.listing import Listing, ranged
 from runfit.report.parts import Question, Section
 from runfit.results import Results
@@ -32,16 +32,16 @@ def sections(results: Results) -> Iterator[Section]:
         )
     tail = results.tables["tail"]
     first = tail.row(0, named=True)
-    rows = tail.select(Parameter="quantity", Estimate=ranged(), Status="status", p="p_value")
+    rows = tail.select(Parameter="quantity", Estimate=ranged(), Status="status")
     text, listings = f"The tail is not estimated: {first['reason']}.", []
     if first["estimate"] is not None:
         side = "below" if results.lower_is_better else "above"
         text = (
             f"It holds {counted(first['runs'], 'run')} {side} {results.amount(first['threshold'])}."
         )
-        listings = [
-            Listing("The generalized Pareto, and its test of fit", "tail", rows, {"p": P_VALUE})
-        ]
+        if first["p_value"] is not None:
+            text += f" Its test of fit gives {p_value(first['p_value'])}."
+        listings = [Listing("The generalized Pareto", "tail", rows)]
     yield Section(
         id="tail",
         title="The tail of the best scores",

@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from runfit.formatting import CLOCK, Form
 from runfit.labels import ALL, PERIODS
 from runfit.report import style
 from runfit.report.style import Chart
@@ -24,7 +23,9 @@ def charts(results: Results) -> Iterator[Chart]:
     caption = f"One point per {period}, as recorded, with 95% intervals shaded. Gaps have no runs."
     if results.tables["shifts"].height:
         caption += " Upright lines mark steps."
-    yield Chart("trends", "trends", f"Runs by {period}", caption, partial(_trends, results))
+    yield Chart(
+        "trends", "trends", f"{period.capitalize()} by {period}", caption, partial(_trends, results)
+    )
 
 
 def _trends(results: Results) -> Figure:
@@ -49,11 +50,11 @@ def _trends(results: Results) -> Figure:
         else:
             for series, cause in enumerate(changed.unique(maintain_order=True)[:_CAUSES_SHOWN]):
                 colour = style.group_colour(results, results.cause or ALL, cause)
-                _series(axes, causes.filter(cause=cause), colour, series, style.shorten(cause, 28))
-            figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
+                _series(axes, causes.filter(cause=cause), colour, series, style.shorten(cause, 20))
+            axes.legend(loc="lower left", bbox_to_anchor=(0, 0.95), ncols=2)
         axes.set_ylabel("runs won" if quantity == "win_rate" else "share of endings")
         axes.set_ylim(0, min(axes.get_ylim()[1], 1.02))
-        style.ticks(axes.yaxis, Form(100, "%"))
+        style.ticks(axes.yaxis, style.SHARE)
     _activity(panels[-1], activity)
     return figure
 
@@ -68,20 +69,15 @@ def _scores(axes: Axes, results: Results, medians: pl.DataFrame) -> None:
     low, high = min(low, *medians["estimate"]), max(high, *medians["estimate"])
     room = (high - low) / 4 or 1
     axes.set_ylim(low - room if low > high / 2 else 0, high + room)
-    style.ticks(axes.yaxis, CLOCK if results.score_form is CLOCK else style.compact)
+    style.score_ticks(axes.yaxis, results)
 
 
 def _activity(axes: Axes, rows: pl.DataFrame) -> None:
     width = (rows["end"] - rows["period"]).to_numpy()
     for name, colour in (("runs", style.PALE), ("players", style.GREY)):
-        if rows[name].count():
+        if (counts := rows[name]).count():
             axes.bar(
-                rows["period"],
-                rows[name].fill_null(0),
-                width,
-                align="edge",
-                color=colour,
-                label=name,
+                rows["period"], counts.fill_null(0), width, align="edge", fc=colour, label=name
             )
     axes.legend(loc="lower left", bbox_to_anchor=(0, 0.92), ncols=2)
     style.ticks(axes.yaxis, most=3)
@@ -97,16 +93,8 @@ def _series(
     gaps = rows.filter(pl.col("end") != pl.col("period").shift(-1)).select("end", period="end")
     rows = pl.concat([rows, gaps], how="diagonal").sort("period")
     middle = rows["period"] + (rows["end"] - rows["period"]) / 2
-    marker = "osD^"[series]
-    axes.plot(
-        middle,
-        rows["estimate"],
-        marker=marker,
-        ms=3,
-        color=colour,
-        ls=style.DASHES[series],
-        label=label,
-    )
+    marker, dashes = "osD^"[series], style.DASHES[series]
+    axes.plot(middle, rows["estimate"], marker=marker, ms=3, color=colour, ls=dashes, label=label)
     axes.grid(True, axis="y")
     # More bands than two only muddy each other.
     if series < 2:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from runfit.analyses.trends.findings import CHANGE, described, drift_period
-from runfit.formatting import P_VALUE, PERCENT, counted
+from runfit.formatting import PERCENT, counted
 from runfit.report.listing import Listing
 from runfit.report.parts import Question, Section
 from runfit.results import Results
@@ -40,7 +40,7 @@ def sections(results: Results) -> Iterator[Section]:
         id="trends",
         title="Over time",
         paragraphs=[text],
-        listings=[listing for listing in _listings(results) if listing.rows.height],
+        listings=list(_listings(results)),
         method=_METHOD,
         question=Question.TIME,
     )
@@ -48,10 +48,7 @@ def sections(results: Results) -> Iterator[Section]:
 
 def _listings(results: Results) -> Iterator[Listing]:
     shifts, drift = described(results, "shifts"), described(results, "drift")
-    forms, shared = (
-        {_SIZE: CHANGE, "Adjusted p": P_VALUE},
-        {"What": "what", _SIZE: "change", "Adjusted p": "p"},
-    )
+    forms, shared = {_SIZE: CHANGE}, {"What": "what", _SIZE: "change", "Adjusted p": "p"}
     dates = {name.title(): pl.col(name).cast(pl.String) for name in ("date", "earliest", "latest")}
     rows = shifts.select(**shared, **dates)
     for side in ("before", "after"):

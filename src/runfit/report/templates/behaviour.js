@@ -23,11 +23,14 @@ function filter(listing, words) {
   listing.querySelector("output").value = counts.map((n) => n.toLocaleString("en")).join(" of ") + " rows";
 }
 
-// A table too wide for the screen becomes a card per row, so that no number is out of sight.
+// A table too wide for the screen wraps its ranges, or else becomes a card per row, so that no
+// number is out of sight.
 function fit(listing) {
   const box = listing.querySelector(".scroll");
-  listing.classList.remove("cards");
-  if (!listing.open || box.scrollWidth <= box.clientWidth) return;
+  const fits = () => !listing.open || box.scrollWidth <= box.clientWidth;
+  listing.classList.remove("tight", "cards");
+  listing.classList.toggle("tight", !fits());
+  if (fits()) return;
   const headings = [...listing.querySelectorAll("th")].map((heading) => heading.textContent);
   for (const cell of listing.querySelectorAll("td")) {
     cell.dataset.heading = headings[cell.cellIndex];
