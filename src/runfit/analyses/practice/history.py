@@ -16,6 +16,7 @@ from runfit.tallies.scores import ScoreTallies, label_column
 
 _KNOTS = np.array([2, 5, 10, 20, 50, 100, 200, 500])
 _PLAYERS_AT_A_KNOT = 20
+_STRETCHES = 10
 _MOST_GROUPS = 6  # of a grouping; the others count as one
 
 # A factor's value for each run, and the model's columns for each of its values.
@@ -52,7 +53,11 @@ class History:
     def uncensored(self, values: Floats) -> Floats:
         """These values (runs × quantities) as they would be if nobody quit."""
         score, censored = self.rows["score"].to_numpy(), self.rows["censored"].to_numpy()
-        return pseudo_observations(values, score, censored)
+        if "day" not in self.rows or not censored.any():
+            return pseudo_observations(values, score, censored)
+        # Players may come to quit more readily, so each stretch of the calendar has its own rate.
+        before = self.rows["day"].rank("min").fill_null(1).to_numpy().astype(np.int64) - 1
+        return pseudo_observations(values, score, censored, before * _STRETCHES // len(score))
 
     def knots(self, last: int) -> Ints:
         """The runs at which the practice curve may bend. With few players it is a power law."""
