@@ -50,6 +50,16 @@ def test_lap_times_have_no_risk_of_dying():
     assert not re.search("risk|die|dying", shown, re.IGNORECASE)
 
 
+def test_the_finish_curve_ends_at_the_share_that_finished():
+    laps, unfinished = np.linspace(70, 90, 500).round(2), np.arange(500) % 5 == 0
+    player = np.arange(500) // 4
+    tallies = tally_of(laps * ~unfinished, censored=unfinished, player=player, better="lower")
+    curve = results_of(tallies, "course").tables["survival"]
+    finished = [np.mean(~unfinished & (laps <= score)) for score in curve["score"]]
+    assert (1 - curve["estimate"]).to_list() == pytest.approx(finished)
+    assert curve["lower"][-1] < 0.2 < curve["upper"][-1] < 0.25
+
+
 def test_nethack_survival_equals_that_of_r(shared):
     lines = (shared / "data/nethack.xlog").read_text().splitlines()
     runs = pl.DataFrame([dict(pair.split("=", 1) for pair in line.split("\t")) for line in lines])

@@ -4,7 +4,8 @@ from runfit.analyses.declaration import GROUP, INTERVAL, SCORES, Analysis, Table
 
 SURVIVAL = Table(
     "survival",
-    "The chance to exceed `score`, at each score where a run died or won. A grouping is thinned "
+    "The chance to exceed `score`, at each score where a run died or won. With `better: lower`, "
+    "a run that did not finish exceeds every score. A grouping is thinned "
     "past 250,000 rows.",
     columns(**GROUP, score=float, **INTERVAL, at_risk=int),
 )

@@ -1,6 +1,7 @@
 """How far runs get, where the risk is high, and which causes take their toll where."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -15,7 +16,7 @@ from runfit.analyses.course.spikes import (
 )
 from runfit.arrays import Floats, Ints
 from runfit.inference.panel import Panel
-from runfit.inference.survival import cumulative_incidence, kaplan_meier
+from runfit.inference.survival import Survival, cumulative_incidence, kaplan_meier
 from runfit.inference.tally import Tally
 from runfit.labels import ALL
 from runfit.results import Tables
@@ -32,11 +33,9 @@ def trace_difficulty(tallies: ScoreTallies) -> Tables:
 
     Where lower is better a run's end is no death, and all but the first are empty.
     """
-    survival = []
+    survival, trace = [], _still_unfinished if tallies.lower_is_better else kaplan_meier
     for by in [ALL, *tallies.groupings]:
-        curves = {
-            name: vars(kaplan_meier(runs, panel)) for name, runs, panel in _groups(tallies, by)
-        }
+        curves = {name: vars(trace(runs, panel)) for name, runs, panel in _groups(tallies, by)}
         survival.append(_rows(_thinned(curves)).with_columns(grouping=pl.lit(by)))
     tables = {"survival": SURVIVAL.from_frames(survival)}
     if tallies.lower_is_better:
@@ -61,6 +60,16 @@ def trace_difficulty(tallies: ScoreTallies) -> Tables:
         "hazard": HAZARD.from_frames(hazard),
         "spikes": SPIKES.from_rows(_spike_row(spike, course, causes) for spike in spikes),
     }
+
+
+def _still_unfinished(tally: Tally, panel: Panel | None) -> Survival:
+    """An abandoned run never finishes, so it outlasts all the others."""
+    last = np.zeros_like(tally.censored)
+    last[-1] = tally.censored.sum()
+    if panel is not None:
+        panel = replace(panel, score=np.where(panel.censored, np.inf, panel.score))
+    counts = tally.counts - tally.censored + last
+    return kaplan_meier(replace(tally, counts=counts, censored=last), panel)
 
 
 def _groups(tallies: ScoreTallies, grouping: str) -> list[tuple[str, Tally, Panel | None]]:

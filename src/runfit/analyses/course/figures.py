@@ -34,7 +34,9 @@ class _Course:
     @classmethod
     def of(cls, results: Results, survival: pl.DataFrame) -> "_Course":
         scores, falling = survival["score"].to_numpy(), -survival["estimate"].to_numpy()
-        ends = [-0.99, -0.5, -0.01] if results.lower_is_better else [-0.998, -0.5, 0]
+        ends = np.array([-0.998, -0.5, 0])
+        if results.lower_is_better:
+            ends = np.array([0.01, 0.5, 0.99]) * (1 + falling[-1]) - 1  # among those that finish
         first, median, high = scores[np.searchsorted(falling[:-1], ends)]
         # The risk stops short of suspect scores.
         high = min([high, *results.tables["hazard"].filter(grouping=ALL)["end"].tail(1)])
@@ -68,9 +70,7 @@ def charts(results: Results) -> Iterator[Chart]:
     title, caption = "How far runs get", "The share of runs that get past each score."
     if results.lower_is_better:
         title = f"Runs finished within each {results.label('score')}"
-        caption = (
-            "Any abandoned runs are taken to be like the rest, which flatters if they were slow."
-        )
+        caption = "The share is of all runs, and an abandoned one never finishes."
         draw = partial(_compared, course, ALL, [ALL])
         yield Chart("difficulty", "difficulty", title, caption, draw)
     else:
