@@ -154,6 +154,16 @@ def test_two_thousand_groups_are_covered_and_set_against_the_rest():
     assert 0.92 < covered(tables["contrasts"], levels / levels.mean()) < 0.98
 
 
+def test_a_median_at_the_edge_of_a_gap_is_covered():
+    """Just over half of the runs are wins, which score alike and far above most deaths."""
+    rng, group = np.random.default_rng(1), np.arange(24_000) // 60
+    level, share = rng.lognormal(0, 0.3, 400), rng.random(24_000)
+    scores = np.interp([*share, 0.5], [0, 0.3, 0.48, 1], [100, 700, 2700, 3400])
+    tallies = tally_of(scores[:-1] * level[group], g=[f"{j:04}" for j in group])
+    medians = fit_pooled(tallies, grouping="g")["groups"].filter(quantity="median")
+    assert covered(medians, scores[-1] * level[medians["group"].cast(int)]) >= 0.92
+
+
 def test_one_wild_run_marks_its_own_group_alone():
     scores, group = simulated([100, 100, 100], 200)
     scores[0] = 1e7

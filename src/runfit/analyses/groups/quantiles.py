@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import betaincinv, ndtr, ndtri, stdtrit
+from scipy.special import betaincinv, gammaincinv, ndtr, ndtri, stdtrit
 
 from runfit.analyses.groups.direct import ENOUGH_RUNS, MEDIAN, Groups
 from runfit.analyses.groups.means import allowance, pooled_log_sd
@@ -102,8 +102,13 @@ def pooled_medians(ranks: Ranks, prior: float) -> Floats:
         slope = (ranks.normal_score(far) - ranks.normal_score(rank)) / (far - rank)
         own = np.where((far >= 1) & (far <= n), slope * error, 0) ** 2
         mean, variance = pool(direct, np.maximum(own, smooth), shared, prior)
-        share = ndtr(mean + side * Z_95 * np.sqrt(variance) * allowance(doubt))
-        ends.append(ranks.score_at(whole(share * (n.sum() + 1))))
+        end = mean + side * Z_95 * np.sqrt(variance) * allowance(doubt)
+        # Across a gap the error is far from normal, and only Woodruff's own end holds. Without
+        # one, the spacings of the runs up to that end add up to a gamma (Siddiqui, 1960).
+        spacings, unpooled = np.abs(far - rank), ranks.normal_score(far)
+        gap = own > smooth * (gammaincinv(spacings, 0.95) / spacings) ** 2
+        end = np.where(gap & (side * unpooled > side * end), unpooled, end)
+        ends.append(ranks.score_at(whole(ndtr(end) * (n.sum() + 1))))
         centre += mean / 2
     pooled = ranks.score_at(np.ceil(ndtr(centre) * n.sum()).clip(1))
     lowest, highest = groups.quantile(0), groups.quantile(1)
