@@ -2,6 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
+from statsmodels.sandbox.regression.gmm import IV2SLS
 from support import claims, results_of
 
 from benchmarks.calibration import hot_hand as study
@@ -23,16 +24,37 @@ def attempts(made, player, session, level=None):
     return Attempts(player, session, 0 * player if level is None else level, made * 1.0)
 
 
-def test_the_estimate_is_that_of_the_transformations_written_out():
-    columns = study.shooters(np.random.default_rng(1), (1, 8, 12), 0.2)
-    series = columns["made"].reshape(8, 12) * 1.0
-    made, before = series[:, 1:], series[:, :-1]
-    moments = np.zeros(2)
-    for at in range(1, 10):
-        backward = (before[:, at] - before[:, :at].mean(axis=1)) * at / (at + 1)
-        forward = [each[:, at] - each[:, at + 1 :].mean(axis=1) for each in (made, before)]
-        moments += np.array(forward) @ backward * (10 - at) / (11 - at)
-    assert fit_panel(attempts(**columns), 1).estimate == pytest.approx(moments[0] / moments[1])
+def two_stage_least_squares(made, k, *, by_position):
+    """statsmodels' estimate and error for sessions × attempts, in Hayakawa's deviations."""
+    hits = np.cumsum([made[:, k - lag : -lag] for lag in range(1, k + 1)], axis=0)
+    runs = [hits[lag - 1] == end for lag in range(2, k + 1) for end in (lag, 0)]
+    series = np.array([made[:, k:], hits[0], *runs], float).T
+    forward, backward = [], []
+    for at in range(1, len(series) - 1):
+        scale = np.sqrt(1 - 1 / (len(series) - at))
+        place = np.eye(len(series) - 2)[[at - 1] * len(made)][:, : len(series) * by_position]
+        forward.append(np.c_[scale * (series[at] - series[at + 1 :].mean(axis=0)), place])
+        past = (series[at] - series[:at].mean(axis=0)) * at / (at + 1)
+        backward.append(np.c_[scale * past, place])
+    forward, backward = np.vstack(forward), np.vstack(backward)
+    fit = IV2SLS(forward[:, 0], forward[:, 1:], backward[:, 1:]).fit()
+    contrast = np.zeros(len(fit.params))
+    contrast[: 2 * k - 1] = [1, *[1, -1] * (k - 1)]
+    return contrast @ fit.params, np.sqrt(contrast @ fit.cov_params() @ contrast)
+
+
+@pytest.mark.parametrize("k", [1, 2, 3])
+def test_the_estimate_and_its_error_agree_with_statsmodels(k):
+    rng = np.random.default_rng(1)
+    few = study.shooters(rng, (1, 6, 16), 0.3)  # too few for common effects, so the two are equal
+    expected, _ = two_stage_least_squares(few["made"].reshape(-1, 16), k, by_position=False)
+    assert fit_panel(attempts(**few), k).estimate == pytest.approx(expected)
+
+    many = study.shooters(rng, (400, 3, 16), 0.1, days=0.05, warm_up=0.3)
+    expected, error = two_stage_least_squares(many["made"].reshape(-1, 16), k, by_position=True)
+    found = _panel(attempts(**many), k)
+    assert found["estimate"] == pytest.approx(expected, abs=error / 5)
+    assert found["standard_error"] == pytest.approx(error, rel=0.1)
 
 
 @pytest.mark.parametrize("k", [1, 2, 3])
