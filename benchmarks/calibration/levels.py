@@ -7,6 +7,7 @@ from scipy.special import expit
 from benchmarks.calibration import scenarios
 from benchmarks.calibration.populations import covered, summarise
 from benchmarks.calibration.reports import claims, results_of, tally_attempts
+from runfit.analyses.levels import EVERY_LEVEL
 from runfit.arrays import stream
 
 REPLICATES = 60
@@ -64,6 +65,10 @@ def drifting(level, day):
     return (level == 2) * day / 40
 
 
+def all_patched(level, day):
+    return 1.0 * (day >= PATCH_DAY)
+
+
 def report(columns):
     return results_of(tally_attempts(**columns), "levels")
 
@@ -93,8 +98,9 @@ def dull(rng, difficulty=SMOOTH, **settings):
 
 def changed(rng, eased, difficulty=SMOOTH[::3]):
     changes = report(play(rng, difficulty, 3000, days=60, eased=eased)).tables["level_changes"]
-    own = changes.filter(level="3", easier=True)
-    found = {"change found": own.height == 1, "false claims": changes.height > own.height}
+    true = changes.filter("easier", (pl.col("level") == "3") | (eased is all_patched))
+    own = true.filter(level=EVERY_LEVEL if eased is all_patched else "3")
+    found = {"change found": own.height == 1, "false claims": changes.height > true.height}
     days = own.filter("dated")["day"].to_numpy() - START
     if eased is drifting:
         return found | {"drift given a date": len(days) > 0}
@@ -130,6 +136,7 @@ CASES = {
     "a level made easier on day 30": lambda rng: changed(rng, patched),
     "the same among 4 levels": lambda rng: changed(rng, patched, SMOOTH[::8]),
     "a level that drifts easier": lambda rng: changed(rng, drifting),
+    "every level made easier on day 30": lambda rng: changed(rng, all_patched),
 }
 
 

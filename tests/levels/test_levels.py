@@ -190,6 +190,13 @@ def test_players_under_way_get_no_funnel():
     assert "already past" in results.tables["level_players"]["reason"].item()
 
 
+def test_a_patch_to_every_level_is_dated():
+    results = report(play(np.random.default_rng(8), SMOOTH, 1000, days=45, eased=study.all_patched))
+    (text,) = claims(results)["text"]
+    assert "the game as a whole became easier on 2026-01-31" in text
+    assert not unsupported_numbers(results)
+
+
 def test_a_large_change_leaves_the_other_levels_alone():
     def eased(level, day):
         return 3.0 * (level == 2) * (day >= 30)

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from runfit.analyses.declaration import ATTEMPTS, INTERVAL, Analysis, Table, Topic, columns
 
+EVERY_LEVEL = "(all levels)"
+
 
 class Quantity(StrEnum):
     PASS_RATE = "pass_rate"
@@ -34,7 +36,8 @@ LEVEL_CHANGES = Table(
     "level_changes",
     "Levels that became easier or harder, allowing for who played them. The counts are of "
     "players' first day at the level, before `day` and from it on. Unless `dated`, a steady "
-    "drift fits nearly as well as a step on that day.",
+    "drift fits nearly as well as a step on that day. A row for `(all levels)` is a step in the "
+    "other levels together, within players.",
     columns(level=str, day=date, dated=bool, easier=bool, passes_before=int, attempts_before=int)
     | columns(passes_after=int, attempts_after=int, p_adjusted=float),
 )

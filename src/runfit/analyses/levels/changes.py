@@ -3,6 +3,7 @@
 Only a player's first day at a level counts, since its later days are played by those who are stuck.
 """
 
+from collections.abc import Iterator
 from functools import reduce
 
 import numpy as np
@@ -11,12 +12,15 @@ from scipy.special import chdtrc
 
 from runfit.analyses.levels.skill import Fit, fit_skill, posterior, split_records
 from runfit.analyses.levels.visits import visits_of, whole_players
+from runfit.analyses.practice.history import regress
+from runfit.analyses.trends.timeline import Timeline
 from runfit.arrays import Floats
 from runfit.verdicts import CLAIM_LEVEL
 
 _LEAST_PLAYERS = 30  # on either side of a step, for its normal approximation
 _LEAST_STEP = np.log(1.5)  # in the odds of a pass
 _STEP_OVER_DRIFT = 2 * np.log(8)  # Royall's fairly strong evidence, a likelihood ratio of 8
+_LATEST_DAYS = 400  # that are searched for a step in all levels
 _SUMS = ("passes", "attempts", "players", "residual", "information", "squares")
 
 
@@ -25,6 +29,37 @@ def find_changes(cells: pl.LazyFrame, fit: Fit | None, recorded: Floats) -> pl.D
     days = (_daily_residuals(visits_of(batch), fit, recorded) for batch in whole_players(cells))
     changes = _best_steps(reduce(_added, days).sort("level", "day"))
     return _confirmed(changes, cells, fit) if fit and changes.height > 1 else changes
+
+
+def find_common_steps(cells: pl.LazyFrame, fit: Fit, changed: pl.Series) -> Iterator[pl.DataFrame]:
+    """Steps in all the levels but those `changed`, which only players who span the day can show.
+
+    They are sought as for scores, within the players of the first batch.
+    """
+    visits = visits_of(next(whole_players(cells)))
+    visits = visits.with_columns(chance=_chances(visits, fit)).filter(
+        pl.col("day").rank("dense", descending=True) <= _LATEST_DAYS,
+        ~pl.col("level").is_in(changed.implode()),
+    )
+    visits = visits.filter(pl.col("day").n_unique().over("player") > 1)
+    if visits["player"].n_unique() < 2 * _LEAST_PLAYERS:
+        return
+    made, tries, chance = visits["first_made", "first_tries", "chance"].to_numpy().T
+    dates, day = np.unique(visits["day"].to_physical(), return_inverse=True)
+    player = visits["player"].rle_id().to_numpy().astype(np.int64)
+    excess = (made - tries * chance) / np.mean(tries * chance * (1 - chance))  # in log odds
+    timeline = Timeline(dates, day, player, {}, excess[:, None])
+    tests = 2 * len(dates) * len(fit.ease)  # as for one more level
+    curve = timeline.find_steps(0, CLAIM_LEVEL / tests)
+    terms = {"day": (day, timeline.columns(curve.degree, curve.steps))}
+    sizes = regress(excess, player, terms, within=True)
+    for step, size, by_player in zip(curve.steps, sizes.estimate, sizes.p_value, strict=False):
+        p_value = tests * np.maximum(by_player, curve.p_value(timeline.without(0, curve, step)))
+        if p_value <= CLAIM_LEVEL and abs(size) >= _LEAST_STEP:
+            row = {"day": dates[step], "dated": True, "easier": size > 0, "p_adjusted": p_value}
+            for side, at in {"before": day < step, "after": day >= step}.items():
+                row |= {f"passes_{side}": made[at].sum(), f"attempts_{side}": tries[at].sum()}
+            yield pl.DataFrame([row])
 
 
 def _added(so_far: pl.DataFrame, more: pl.DataFrame) -> pl.DataFrame:

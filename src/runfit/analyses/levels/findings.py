@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.special import bdtrc
 
-from runfit.analyses.levels import Quantity
+from runfit.analyses.levels import EVERY_LEVEL, Quantity
 from runfit.analyses.levels.views import changes, hardest, losses, quantity, rates, walls
 from runfit.analyses.levels.walls import WALL
 from runfit.formatting import PERCENT, PLAIN, listed, quoted
@@ -67,8 +67,11 @@ def _changes(results: Results) -> Iterator[Finding]:
     for row in changes(results).head(_MOST_SENTENCES).iter_rows(named=True):
         way, day = "easier" if row["easier"] else "harder", row["day"]
         when = f"on {day}" if row["dated"] else "over time, on no clear date"
+        what, where = _opening(row["level"]), "there"
+        if row["level"] == EVERY_LEVEL:
+            what, where = "For the same players, the game as a whole", "at a level"
         text = (
-            f"{_opening(row['level'])} became {way} {when}. On their first day there, players "
+            f"{what} became {way} {when}. On their first day {where}, players "
             f"passed {PERCENT(row['before'])} of {row['attempts_before']:,} attempts "
             f"{'before' if row['dated'] else 'early on'}, and {PERCENT(row['after'])} of "
             f"{row['attempts_after']:,} {'since' if row['dated'] else 'later'}."
@@ -76,6 +79,7 @@ def _changes(results: Results) -> Iterator[Finding]:
         if not rates(results)[1]:
             text += " A change in who plays would look the same."
         subject, p_value = f"change {row['level']}", row["p_adjusted"]
+        subject += f" {day}" * (row["level"] == EVERY_LEVEL)
         yield Finding("levels", Verdict.CLAIM, text, "level_changes", subject, p_value=p_value)
 
 

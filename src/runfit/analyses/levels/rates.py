@@ -4,8 +4,15 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, logit, stdtrit
 
-from runfit.analyses.levels import LEVEL_CHANGES, LEVEL_PLAYERS, LEVEL_WALLS, LEVELS, Quantity
-from runfit.analyses.levels.changes import find_changes
+from runfit.analyses.levels import (
+    EVERY_LEVEL,
+    LEVEL_CHANGES,
+    LEVEL_PLAYERS,
+    LEVEL_WALLS,
+    LEVELS,
+    Quantity,
+)
+from runfit.analyses.levels.changes import find_changes, find_common_steps
 from runfit.analyses.levels.funnel import FollowUp, count_fates, follow_up, shares, trace_funnel
 from runfit.analyses.levels.skill import Fit, Records, fit_skill, split_records
 from runfit.analyses.levels.visits import visits_of, whole_players
@@ -54,6 +61,9 @@ def rate_levels(tallies: StreakTallies) -> Tables:
     if "day" in cells.collect_schema():
         records.clear()
         changed = find_changes(cells, fit, rate)
+        if fit:
+            common_steps = find_common_steps(cells, fit, changed["level"])
+            changes += [step.with_columns(level=pl.lit(EVERY_LEVEL)) for step in common_steps]
         changes.append(changed.with_columns(level=pl.Series(names).gather(changed["level"])))
 
     common = {"level": names, "attempts": tries, "players": visitors if players else None}
