@@ -24,7 +24,11 @@ def replace_unseen(path, text):
 def test_each_change_reruns_what_depends_on_it(built):
     project, first = built, built.folder / "d/a.csv"
     first.touch()
+    unused = project.write(".snakemake/runfit/stash/unused.json", "[]")
+    for stashed in unused.parent.iterdir():
+        os.utime(stashed, (1e9, 1e9))
     assert jobs(project.snakemake()) == set()
+    assert not unused.exists()
 
     project.write("d/b.csv", lengths(2, 5))
     project.snakemake()

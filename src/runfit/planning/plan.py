@@ -36,6 +36,7 @@ class Plan:
             self.found = load_record(state.LAST_PLAN)["found"]
             return
         state.hold_activity_lock()
+        state.clear_old_stashes()
         digests.recall()
         self.found = {
             name: _look_for_files(each, configfiles) for name, each in self.datasets.items()
@@ -64,6 +65,11 @@ class Plan:
     def threads(self, name: str) -> int:
         size = sum(source["bytes"] for source in self._sources(name))
         return _THREADS if size > _THREADED_BYTES else 1
+
+    def drawing_threads(self) -> int:
+        """Two only for a lone small data set of scores, whose figures are a third of its build."""
+        (name, dataset), *others = self.datasets.items()
+        return 2 if not others and dataset["kind"] == "scores" and self.threads(name) == 1 else 1
 
     def parsing(self, name: str) -> Settings:
         return ParseSettings.pick(self.datasets[name])

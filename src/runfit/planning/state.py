@@ -5,6 +5,7 @@ import fcntl
 import json
 import os
 import shutil
+import time
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ LAST_PLAN = STATE / "plan.json"
 FAILURES = STATE / "failures"
 ACTIVITY_LOCK = STATE / "activity.lock"
 _FULL_DISK_BYTES = 20 * 2**20
+_STASH_SECONDS = 30 * 86_400
 
 # Set by `runfit rerun`, once it has made sure that no other build is alive in the folder.
 UNATTENDED = "RUNFIT_UNATTENDED"
@@ -39,6 +41,14 @@ def stash(value: Any) -> str:
     if not path.exists() or path.read_bytes() != text.encode():
         write_atomically(path, text)
     return str(path)
+
+
+def clear_old_stashes() -> None:
+    """Those that are still wanted are written again."""
+    for path in STATE.glob("stash/*.json"):
+        with contextlib.suppress(FileNotFoundError):
+            if path.stat().st_mtime < time.time() - _STASH_SECONDS:
+                path.unlink()
 
 
 def clear_failures() -> None:

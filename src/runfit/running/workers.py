@@ -87,6 +87,8 @@ class Workers(contextlib.ContextDecorator):
             return self._start(kind.threads, [])
 
     def _start(self, threads: int, steps: list[str]) -> Worker:
+        # The worker inherits this, so that Ctrl-C waits until it can end without a traceback.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         worker = subprocess.Popen(
             [sys.executable, "-P", "-m", "runfit.steps.worker", *dict.fromkeys(steps)],
             stdin=subprocess.PIPE,
@@ -95,6 +97,7 @@ class Workers(contextlib.ContextDecorator):
             env=os.environ | KEEP_MEMORY | dict.fromkeys(_THREAD_LIMITS, str(threads)),
         )
         self._all.append(worker)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
         return worker
 
     def _rest(self, worker: Worker, kind: _Kind) -> None:

@@ -15,6 +15,7 @@ _MOST_BYTES = 250 * 2**20
 
 def main(steps: list[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     jobs: SimpleQueue[list[str]] = SimpleQueue()
     threading.Thread(target=_listen, args=[jobs], daemon=True).start()
     replies = os.fdopen(os.dup(1), "w")

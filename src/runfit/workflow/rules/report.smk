@@ -23,8 +23,7 @@ rule draw_figures:
         report(directory(inside("figures")), patterns=["{figure}.svg"], category="{dataset}"),
     log:
         logged("draw_figures"),
-    # Several data sets keep the cores busy side by side.
-    threads: 2 if len(plan.datasets) == 1 else 1
+    threads: plan.drawing_threads()
     params:
         job=step("draw", presented),
     shell:
