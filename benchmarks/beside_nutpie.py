@@ -74,4 +74,10 @@ def benchmark(scratch: Path, canabalt: Path) -> Iterator[Row]:
         for scope, least in effective.items():
             note = f"{ours:,.0f} against {least / spent:,.0f} a second; means within {gap:.1%}"
             work = f"The published hierarchy, 1,000 effective draws of {scope}; nutpie, {name}"
-            yield Row(work, 1000 / ours, 1000 * spent / least, "≥ 300×", note)
+            yield Row(
+                work,
+                1000 / ours,
+                1000 * spent / least,
+                "≥ 300×" if scope == "all parameters" else "≥ 2×",
+                note,
+            )

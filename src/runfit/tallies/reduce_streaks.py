@@ -150,19 +150,17 @@ def _count_streaks(batch: pl.DataFrame) -> _Counts:
 
 def _tally_list(rows: pl.LazyFrame, zeros_recorded: bool | None) -> StreakTallies:
     present = rows.collect_schema()
-    frame = rows.select(
-        name for name in ("length", "player", "unfinished") if name in present
-    ).collect()
-    zeros = int((frame["length"] == 0).sum())
+    rows = rows.select(name for name in ("length", "player", "unfinished") if name in present)
+    listed, zeros = rows.select(pl.len(), (pl.col("length") == 0).sum()).collect().row(0)
     with_zeros = zeros > 0 if zeros_recorded is None else zeros_recorded
     shortest = 0 if with_zeros else 1
-    if not with_zeros and zeros == frame.height:
+    if not with_zeros and zeros == listed:
         raise InputError("Every streak has length 0, yet `zeros_recorded` is false. Set it true.")
-    rows = frame.lazy().filter(pl.col("length") >= shortest)
+    rows = rows.filter(pl.col("length") >= shortest)
     roster = count_players(rows)
-    frame = pl.concat(in_order_of_play(rows, roster, None))
-    player = frame["player"].to_numpy().astype(np.int64)
-    excess = frame["length"].to_numpy() - shortest
+    rows = rows.with_columns(pl.col("length") - shortest)
+    frame = pl.concat(in_order_of_play(rows, roster, None)).cast({"player": pl.Int64})
+    player, excess = frame["player"].to_numpy(), frame["length"].to_numpy()
     unfinished = np.zeros(frame.height, np.bool_)
     if "unfinished" in frame:
         unfinished = frame["unfinished"].fill_null(False).to_numpy()
@@ -227,6 +225,8 @@ def _join_unfinished(player: Ints, excess: Ints, unfinished: Bools) -> pl.DataFr
 
     A constant chance has no memory, so the joined streaks are geometric whatever cut them short.
     """
+    if not unfinished.any():
+        return pl.DataFrame({"player": player, "excess": excess})
     starts = np.flatnonzero(_changes(player) | np.append(True, ~unfinished[:-1]))
     finished = ~unfinished[np.append(starts[1:], len(player)) - 1]
     joined = {"player": player[starts], "excess": np.add.reduceat(excess, starts)}
