@@ -117,7 +117,7 @@ class _PValue(Form):
 PLAIN = Form()
 ROUGH = Form(digits=2)
 PERCENT = _Percent(100, "%")
-POINTS = Form(100)  # a difference of shares, in percentage points
+POINTS = Form(100, digits=2)  # a difference of shares, in percentage points
 CLOCK = _Clock()  # seconds, as 1:23.45
 P_VALUE = _PValue()
 

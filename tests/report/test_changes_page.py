@@ -42,6 +42,7 @@ def test_the_page_of_changes_and_the_notice_of_a_failed_run(project):
         ]
         assert {claim, doubt} <= set(page.locator(".sentence").all_text_contents())
         assert "list/b.csv" in page.text_content(".notice")
+        assert "from 810 of 2,000" in page.locator("li", has_text="from 1,810 of").text_content()
 
         page.locator("li", has_text=claim).get_by_role("link").click()
         assert page.text_content("h1") == "Gate test"

@@ -40,7 +40,7 @@ def write_changes(
 ) -> None:
     found = [pl.DataFrame(list(_events(manifests, earlier, failed)), _SCHEMA, orient="row")]
     found += [_findings(last / name, folder / name) for name in manifests]
-    found.append(pl.DataFrame(schema=dict.fromkeys(("verdict", "evidence"), pl.String)))
+    found.append(pl.DataFrame(schema=dict.fromkeys(("verdict", "evidence", "was"), pl.String)))
     for name in filter(earlier.__contains__, manifests):
         tables = changed_tables(last / name, earlier[name], folder / name, manifests[name])
         events = [[name, "tables", *change, None, None, None] for change in tables.items()]
@@ -53,7 +53,7 @@ def write_changes(
                 found.append(moves.with_columns(dataset=pl.lit(name), table=pl.lit(table)))
     changes = pl.concat(found, how="diagonal")
     for form in ("parquet", "csv"):
-        write_table(changes, folder / f"changes.{form}")
+        write_table(changes.drop("was"), folder / f"changes.{form}")
 
     sections = [
         {
@@ -79,7 +79,7 @@ def _findings(earlier: Path, now: Path) -> pl.DataFrame:
     paths = [each / "tables/findings.parquet" for each in (earlier, now)]
     old, new = (read_table(path) if path.exists() else FINDINGS.from_rows([]) for path in paths)
     key = ["topic", "subject", "verdict"]
-    was = old.select(*key, before="estimate", low="lower", high="upper")
+    was = old.select(*key, before="estimate", low="lower", high="upper", was="text")
     kept = new.join(was, on=key, maintain_order="left")
     left = moved(pl.col("before"), pl.col("estimate")) & ~pl.col("estimate").is_between(
         "low", "high"
@@ -97,7 +97,7 @@ def _findings(earlier: Path, now: Path) -> pl.DataFrame:
     }
     rows = [part.with_columns(change=pl.lit(change)) for change, part in parts.items()]
     return pl.concat(rows, how="diagonal").select(
-        *("change", "before", "after", "beyond_interval", "verdict", "evidence"),
+        *("change", "before", "after", "beyond_interval", "verdict", "evidence", "was"),
         dataset=pl.lit(now.name),
         table=pl.lit("findings"),
         item="text",
@@ -163,7 +163,7 @@ def _listings(name: str, changes: pl.DataFrame) -> list[Listing]:
         .sort("beyond_interval", descending=True, nulls_last=True, maintain_order=True)
         .select(Table="table", **shown, **{"Beyond interval": "beyond_interval"})
     )
-    events = changes.filter(~estimate).select(Part="table", **shown)
+    events = changes.filter(~estimate, pl.col("change") != "failed").select(Part="table", **shown)
     return [
         Listing("Inputs, settings and tables", f"{name}-changes", events),
         Listing("Estimates", f"{name}-estimates", moves),

@@ -10,6 +10,9 @@ import jinja2
 from runfit.files import slug
 from runfit.formatting import counted
 
+# Dates, ranges and p-values, once escaped.
+_UNBROKEN = re.compile(r"\d{4}-\d\d-\d\d|\([−\d][^ ()]{,11} to [^ ()]{,12}\)|\bp (=|&lt;) 0\.\d+")
+
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("runfit.report"),
     autoescape=True,
@@ -21,9 +24,8 @@ _TEMPLATES.filters["counted"] = counted
 # Prefixed, so that no name of a chart or listing is one of the page's own.
 _TEMPLATES.filters["anchor"] = lambda name: f"shown-{slug(name)}"
 _TEMPLATES.filters["slug"] = slug
-# Escapes the text, and keeps a browser from breaking its dates at their hyphens.
-_TEMPLATES.filters["as_html"] = lambda text: re.sub(
-    r"\b\d{4}-\d\d-\d\d\b", r"<time>\g<0></time>", html.escape(text)
+_TEMPLATES.filters["as_html"] = lambda text: _UNBROKEN.sub(
+    r'<span class="unbroken">\g<0></span>', html.escape(text)
 )
 _TEMPLATES.filters["data_url"] = lambda content, media_type: (
     f"data:{media_type};base64,{base64.b64encode(content).decode()}"

@@ -33,8 +33,9 @@ def sections(results: Results) -> Iterator[Section]:
             ],
         )
     if (causes := cause_shares(results)).height:
-        rows = causes.select(Cause="cause", Runs="n", Of=pl.sum("n"), **{_SHARE: "share"})
-        listings = [Listing("Causes", "cause-shares", rows, _FORMS)]
+        rows = causes.select(Cause="cause", Runs="n", **{_SHARE: "share"})
+        title = f"What ended {counted(int(causes['n'].sum()), 'run')}"
+        listings = [Listing(title, "cause-shares", rows, _FORMS)]
         yield Section(
             id="causes",
             title="What ends runs",

@@ -96,7 +96,9 @@ def charts(results: Results) -> Iterator[Chart]:
 def _band(axes: Axes, rows: pl.DataFrame, colour: str, curves: int = 1, **line: Any) -> None:
     score, estimate, lower, upper = rows.select("score", "estimate", "lower", "upper")
     axes.step(score, estimate, where="post", color=colour, **line)
-    axes.fill_between(score, lower, upper, step="post", color=colour, alpha=0.2 / curves, lw=0)
+    axes.fill_between(
+        score, lower, upper, step="post", color=colour, alpha=0.4 / (curves + 1), lw=0
+    )
     axes.grid(True)
     style.ticks(axes.yaxis, style.SHARE)
 
@@ -140,13 +142,14 @@ def _risk(course: _Course) -> Figure:
         below.annotate(
             PERCENT(spike["share"]) + (" in all" if widths[row] > 1.01 * step else ""),
             (spike["end"], heights[row]),
-            xytext=(0, 4),
+            xytext=(0, 6),
             textcoords="offset points",
             ha="center",
             color=style.RED,
+            bbox=style.BACKING,
         )
     below.set_ylim(0, min(1.3 * heights.max(initial=0), 1.02) or 1)
-    length = style.shorten(f"{style.compact(step)} {results.unit}", 14, 1)
+    length = style.shorten(f"{style.compact(step)} {results.unit or 'pt'}", 14, 1)
     below.set_ylabel(f"chance to die within\nthe next {length}")
     course.apply(below)
     return figure

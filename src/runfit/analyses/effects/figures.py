@@ -19,6 +19,8 @@ def charts(results: Results) -> Iterator[style.Chart]:
         return
     outcome, rows = next(iter(found))[0], pl.concat(found.values()).drop_nulls("lower")
     caption = "The upright line is no difference."
+    if outcome == Outcome.RISK or results.lower_is_better:
+        caption += " Left of it is better."
     if rows.height > style.MOST_ROWS:
         # Each grouping keeps its clearest rows, so that one with many groups hides no other.
         turn = pl.struct(turn=pl.col("p_value").rank("ordinal").over("grouping"), p="p_value")

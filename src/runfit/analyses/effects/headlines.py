@@ -7,7 +7,7 @@ from runfit.formatting import POINTS, Form
 from runfit.results import Results
 from runfit.verdicts import Status
 
-CHANGE = Form(100, "%")
+CHANGE = Form(100, "%", digits=2)
 
 
 def headlines(results: Results) -> dict[tuple[Outcome, str], pl.DataFrame]:
