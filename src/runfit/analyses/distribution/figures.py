@@ -39,8 +39,6 @@ def charts(results: Results) -> Iterator[Chart]:
     caption = "Bars are recorded runs."
     if few.height and not results.lower_is_better:
         caption += " The risk is the share that died there, drawn where enough runs got so far."
-    if runs["abandoned"]:
-        caption += f" Not drawn, as they did not finish: {counted(runs['abandoned'], 'run')}."
     if runs["set_aside"]:
         caption += f" Left out as suspect or idle: {counted(runs['set_aside'], 'run')}."
     if not few.height and (beyond := _bars(results, *_ENDINGS)[2]):

@@ -33,7 +33,7 @@ def findings(results: Results) -> Iterator[Finding]:
     runs = results.tables["distribution_runs"].row(0, named=True)
     if not (marks := landmarks(results)):
         if results.lower_is_better and runs["runs"] == runs["censored"]:
-            yield Finding("typical", Verdict.FACT, "No run finished.", "ingest")
+            yield Finding("typical", Verdict.FACT, "No run finished.", "finishes")
         return
     typical = marks["a typical run"]
     opening = "As recorded, " if runs["censored"] or runs["min_score"] else ""

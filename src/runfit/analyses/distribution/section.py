@@ -48,6 +48,12 @@ def _recorded(results: Results) -> Iterator[Listing]:
     rows = results.tables["percentiles"].filter(model=RECORDED).drop_nulls("estimate")
     rows = rows.select(Percentile=_PERCENTILE, Score=ranged())
     yield Listing("Recorded percentiles", "percentiles", rows, forms)
+    if results.lower_is_better:
+        total = pl.sum_horizontal("runs", "won", "set_aside", "abandoned")
+        rows = results.tables["distribution_runs"].select(
+            Runs=total, Unfinished=pl.col("censored") + pl.col("abandoned")
+        )
+        yield Listing("Runs that did not finish", "finishes", rows.filter(pl.col("Unfinished") > 0))
 
 
 def _ranking(results: Results) -> Iterator[str]:
