@@ -119,6 +119,10 @@ def test_fast_learners_who_switch_get_slopes_of_their_own(rng):
 def test_a_long_series_of_builds_is_cut_where_it_steps(rng, changed, groups):
     game = study.long_series(rng, 1)
     game["score"] *= 0.75 ** np.isin(game["version"], changed)
+    if changed:
+        game["version"] = np.where(
+            rng.random(40_000) < 0.1, "(missing)", game["version"].astype(str)
+        )
     results = report(tally_of(**game))
     assert results.tables["effects"].filter("headline")["group"].to_list() == groups
     assert claims(results).height == bool(changed)

@@ -17,6 +17,7 @@ from runfit.analyses.effects.runs import MOST_GROUPS, Grouping, Runs
 from runfit.arrays import Ints
 from runfit.inference.design import indicators
 from runfit.inference.linear import fit_linear
+from runfit.labels import MISSING
 from runfit.verdicts import CLAIM_LEVEL
 
 _LONGEST = 1000  # groups; the search holds a number for each pair
@@ -26,15 +27,18 @@ _SLIGHT = 1e-3  # of a run's information
 def cut_series(runs: Runs, model: Model) -> tuple[Runs, Model]:
     """Each series that steps becomes a grouping of its stretches. The first block decides."""
     for grouping in model.large if CALENDAR in model.curves else []:
-        order = _in_time(runs.blocks[0], grouping)
-        if not len(order) or not (steps := _steps(runs, model, grouping, order)):
+        # A run without a label is of some stretch too, and would lend the step to the calendar.
+        known = pl.lit(pl.Series(grouping.labels) != MISSING).gather(grouping.column)
+        sample = runs.blocks[0].filter(known)
+        order = _in_time(sample, grouping)
+        if not len(order) or not (steps := _steps(runs, model, sample, grouping, order)):
             continue
         parts = np.split(order, sorted(steps))
         ends = [dict.fromkeys(grouping.labels[end] for end in part[[0, -1]]) for part in parts]
         stretch = np.full(len(grouping.labels), len(parts) - 1, np.uint8)
         stretch[order] = np.repeat(np.arange(len(parts)), list(map(len, parts)))
         merged = pl.lit(pl.Series(stretch)).gather(grouping.column).alias(grouping.column)
-        blocks = [block.with_columns(merged) for block in runs.blocks]
+        blocks = [block.filter(known).with_columns(merged) for block in runs.blocks]
         cut = Grouping(grouping.name, list(map(" to ".join, ends)), 0, choices=len(order) - 1)
         groupings = [cut if each is grouping else each for each in runs.groupings]
         runs = replace(runs, blocks=blocks, groupings=groupings)
@@ -52,9 +56,11 @@ def _in_time(sample: pl.DataFrame, grouping: Grouping) -> Ints:
     return order if in_turn and len(order) <= _LONGEST else order[:0]
 
 
-def _steps(runs: Runs, model: Model, grouping: Grouping, order: Ints) -> list[int]:
+def _steps(
+    runs: Runs, model: Model, sample: pl.DataFrame, grouping: Grouping, order: Ints
+) -> list[int]:
     """The places in the order from which the outcome differs, by score tests."""
-    (sums,) = runs.sums(runs.blocks[0], runs.outcomes[:1], model.factors).values()
+    (sums,) = runs.sums(sample, runs.outcomes[:1], model.factors).values()
     ratio = model.ratio(runs, sums)
     fit = fit_linear([sums], model.design, ratio, model.absorbed(but=grouping))
     member = indicators(sums.codes[grouping.column], len(grouping.labels))[:, order]
