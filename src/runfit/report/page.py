@@ -34,6 +34,8 @@ def render_report(
     """`indexed` says that the page stands in a folder of results, below their index."""
     findings = results.tables["findings"].to_dicts()
     _check_links(findings, sections, pictures)
+    drawn = {picture.section for picture in pictures}
+    sections = [each for each in sections if each.paragraphs or each.listings or each.id in drawn]
     questions = {
         _heading(results, question): asked
         for question in Question
@@ -65,7 +67,7 @@ def _check_links(
     findings: list[dict[str, Any]], sections: Sequence[Section], pictures: Sequence[Picture]
 ) -> None:
     names = [each.name for each in pictures]
-    names += [each.name for section in sections for each in section.listings if each.rows.height]
+    names += [each.name for section in sections for each in section.listings]
     loose = {finding["evidence"] for finding in findings if names.count(finding["evidence"]) != 1}
     loose |= {each.section for each in pictures} - {section.id for section in sections}
     if loose:

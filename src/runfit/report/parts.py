@@ -21,11 +21,14 @@ class Question(Enum):
     STATISTICS = "For statisticians"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Section:
     id: str  # what its charts call it
     title: str
     question: Question
     paragraphs: list[str] = field(default_factory=list)
-    listings: list[Listing] = field(default_factory=list)  # those with no rows are not shown
+    listings: list[Listing] = field(default_factory=list)
     method: str = ""  # a few sentences for the methods at the end
+
+    def __post_init__(self) -> None:
+        self.listings = [listing for listing in self.listings if listing.rows.height]

@@ -11,7 +11,7 @@ from runfit.files import slug
 from runfit.formatting import counted
 
 # Dates, ranges and p-values, once escaped.
-_UNBROKEN = re.compile(r"\d{4}-\d\d-\d\d|\([−\d][^ ()]{,11} to [^ ()]{,12}\)|\bp (=|&lt;) 0\.\d+")
+_UNBROKEN = re.compile(r"\d{4}-\d\d-\d\d|\([−\d][^ ()]{,11} to [^ ()]{,12}\)|\bp (=|&lt;) \d[.\d]*")
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("runfit.report"),

@@ -15,7 +15,8 @@ _PERCENTILES = "Percentiles of the recorded runs are order statistics, and assum
 _FAMILIES = (
     "Families are fitted by maximum likelihood to the runs that were not won, with each score "
     "standing for its rounding interval, and ranked by AIC. Each fit test simulates samples from "
-    "the fit and refits every one; the textbook K/S p-value skips that, and is too lenient."
+    "the fit and refits every one; the textbook K/S p-value skips that, and is too lenient. "
+    "A family is rejected where either test gives 0.025 or less."
 )
 _PLAYERS = " Intervals allow for repeat players, and fit tests use one run of each player."
 _PERCENTILE = pl.col("percentile").cast(pl.String).str.strip_suffix(".0") + "%"
