@@ -108,9 +108,9 @@ def init(files: tuple[str, ...], name: str | None, force: bool, **options: Any) 
     try:
         _refuse_to_overwrite(force)
         paths = sorted({path for entry in files for path in expand(entry)})
-        proposal = propose(paths, options.pop("kind"), **_settled(options))
+        keys, notes = propose(paths, options.pop("kind"), **_settled(options))
         name = name or _name_after(paths)
-        dataset = {"name": name, "files": _shorten(list(files)), **proposal.dataset}
+        dataset = {"name": name, "files": _shorten(list(files)), **keys}
         load_config({"datasets": [dataset]})
     except Question as question:
         commands = "".join(f"\n  {_command(answer)}" for answer in question.answers)
@@ -132,7 +132,7 @@ def init(files: tuple[str, ...], name: str | None, force: bool, **options: Any) 
 
     click.echo("Guessed from the files, where no option said otherwise:\n")
     click.echo(textwrap.indent("\n".join(lines), "  ") + "\n")
-    for note in proposal.notes:
+    for note in notes:
         click.echo(note)
     click.echo(f"Wrote {', '.join(map(str, reversed(written)))}.")
     click.echo("Check config.yaml, then run `snakemake`.")

@@ -7,6 +7,7 @@ from ingest.harness import column, ingest
 from runfit.errors import InputError
 from runfit.ingest import parse, repeats
 from runfit.ingest.collect import collect
+from runfit.ingest.formats.detect import progress
 from runfit.ingest.limits import MOST_GROUPS
 from runfit.ingest.settings import ParseSettings
 
@@ -115,6 +116,6 @@ def test_progress_shows_on_a_terminal_only(monkeypatch, terminal):
     stderr = io.StringIO()
     stderr.isatty = lambda: terminal
     monkeypatch.setattr("sys.stderr", stderr)
-    monkeypatch.setattr("runfit.ingest.terminal._QUIET_SECONDS", 0)
+    monkeypatch.setitem(progress.keywords, "delay", 0)
     ingest("score\n" + "1\n" * 100, chunk=64)
-    assert ("100 rows (100%)" in stderr.getvalue()) == terminal
+    assert ("runs0.txt: 100%" in stderr.getvalue()) == terminal

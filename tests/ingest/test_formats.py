@@ -124,6 +124,30 @@ def test_a_total_is_no_run():
         assert (result.rows["score"], list(result.rejected)) == ([1, 2], [4, 5])
 
 
+@pytest.mark.parametrize(
+    "foot",
+    [
+        [["Total runs", "-", 3]],
+        [["TOTAL (n=2)", "", 3], ["Max", "", 2], ["Median", "", 1.5]],
+        [["Sum of scores", "", 3], ["Exported by ann", "", ""]],
+        [["Total", "All", 3]],
+        [["Итого:", "", 3]],
+    ],
+)
+def test_a_foot_of_summaries_holds_no_run(foot):
+    rows = [["player", "cause", "score"], ["ann", "Total wipeout", 1], ["Max", "", 2], *foot]
+    for content in (forms.delimited(rows[1:], rows[0]), workbook(rows)):
+        assert ingest(content).rows["score"] == [1, 2]
+
+
+def test_a_sum_of_its_own_column_is_no_run():
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in [["score"], [1], [2], ["=SUM(A2:A3)"]]:
+        book.active.append(row)
+    book.save(file)
+    assert ingest(file.getvalue()).rejected == {4: "score is a subtotal"}
+
+
 def test_header_names_the_columns_of_files_that_have_none():
     result = ingest("1;a\n2;b\n", "cause,score\nc,3\n", header=["score", "cause"], cause="cause")
     assert (result.rows["score"], result.rows["line"]) == ([1, 2, 3], [1, 2, 2])

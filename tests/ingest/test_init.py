@@ -9,7 +9,6 @@ from click.testing import CliRunner
 from ingest.harness import ingest
 from project import CHECKOUT
 
-from runfit.errors import InputError
 from runfit.initialise import init
 from runfit.planning.config import load_config
 
@@ -307,18 +306,21 @@ def test_without_a_header_names_are_never_a_group(people):
     assert ("player" in written()["columns"]) == (people == 30) != ("No player" in result.output)
 
 
+RUNS = {"-Na": {"score": 5, "cause": "a"}, "-Nb": {"score": 9, "cause": "b"}}
+
+
 @pytest.mark.parametrize("indent", [None, 2])
 @pytest.mark.parametrize(
     "table",
     [
         {"score": {"0": 5, "1": 9}, "cause": {"0": "a", "1": "b"}},
-        {"columns": ["score"], "index": [0, 1], "data": [[5], [9]]},
-        {f"-N{key}": {"score": 5, "cause": "a"} for key in "abc"},
-        {"runs": {f"-N{key}": {"score": 5, "cause": "a"} for key in "abc"}},
+        {"columns": ["score", "cause"], "index": [0, 1], "data": [[5, "a"], [9, "b"]]},
+        RUNS,
+        {"version": 2, "runs": RUNS, "users": {"-Nc": {"name": "ann"}}},
+        {"runs": {f"user007{key}": {key: run} for key, run in RUNS.items()}},
     ],
 )
-def test_a_table_in_one_json_object_gets_the_remedy(table, indent):
-    text = json.dumps(table, indent=indent)
-    assert 'orient="records"' in run(text, name="runs.json").output
-    with pytest.raises(InputError, match="by column or by id"):
-        ingest(text)
+def test_a_table_in_one_json_object(table, indent):
+    Path("runs.json").write_text(json.dumps(table, indent=indent))
+    rows = rows_of("runs.json")
+    assert (rows["score"], rows["cause"]) == ([5, 9], ["a", "b"])

@@ -6,8 +6,6 @@ from typing import Any
 
 import polars as pl
 
-from runfit.ingest.source import Text
-
 # A call to Polars costs more than reading a tiny file, so few cells stay a list.
 Cells = pl.Series | list[Any]
 FEW_BYTES = 2**16
@@ -45,17 +43,5 @@ def line_numbers(first: int, count: int) -> pl.Series:
     return pl.int_range(first, first + count, dtype=pl.Int64, eager=True).alias("line")
 
 
-def filled_lines(text: Text) -> tuple[pl.Series, pl.Series]:
-    """The numbers and the texts of the lines that are not blank."""
-    texts = pl.read_lines(b"\n" + text.content).to_series()[1:]  # or x^ would pass for zlib
-    filled = texts.str.strip_chars() != ""
-    return line_numbers(text.first_line, text.lines).filter(filled), texts.filter(filled)
-
-
 def side_by_side(columns: Iterable[pl.Series]) -> pl.DataFrame:
     return pl.DataFrame({str(index): cells for index, cells in enumerate(columns)})
-
-
-def sample_of(records: Cells) -> list[Any]:
-    """Records from which to learn a block's keys: the first, as events take turns, and others."""
-    return [*records[:100], *records[100 :: len(records) // 100 + 1]]

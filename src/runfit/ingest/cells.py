@@ -42,11 +42,7 @@ def as_series(cells: pl.Series | list[Any]) -> pl.Series:
     if isinstance(cells, pl.Series):
         if cells.dtype == pl.Float32:  # through text, so that 0.1 stays 0.1
             return cells.cast(pl.String).cast(pl.Float64)
-        if cells.dtype == pl.Binary:
-            with suppress(pl.exceptions.PolarsError):
-                return cells.cast(pl.String)
-            return cells.bin.encode("hex")
-        if cells.dtype not in (pl.List, pl.Array, pl.Object):
+        if cells.dtype not in (pl.List, pl.Array, pl.Object, pl.Binary):
             return cells
         cells = cells.to_list()
     kinds = set(map(type, cells)) - {type(None)}
@@ -63,6 +59,8 @@ def as_series(cells: pl.Series | list[Any]) -> pl.Series:
 def _written(cell: Any) -> str | None:
     if isinstance(cell, bool | list | dict):
         cell = json.dumps(cell, ensure_ascii=False, default=str)
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
     if cell is None or isinstance(cell, float):
         return None
     return str(cell).encode(errors="replace").decode()  # JavaScript may cut an emoji in half
@@ -91,8 +89,7 @@ class Distinct:
     """A column as its distinct values, and each row's place among them."""
 
     def __init__(self, cells: pl.Series) -> None:
-        text = as_text(cells)
-        text = text.fill_null("") if text.has_nulls() else text
+        text = as_text(cells).fill_null("")
         # The first rows mostly show every label, which saves a pass over the others.
         values = text.head(_LEADING_ROWS).unique(maintain_order=True)
         codes = text.cast(pl.Enum(values), strict=False)
@@ -110,24 +107,13 @@ class Distinct:
         return pl.Series("cell", results, dtype).gather(self.codes)
 
 
-class Spellings:
-    """Values from the config, to be recognised however a file writes them."""
-
-    def __init__(self, values: list[Any]) -> None:
-        self._truths = {value for value in values if isinstance(value, bool)}
-        self._numbers = {value for value in values if type(value) in (int, float)}
-        self._texts = {
-            fold(None if value is None else str(value))
-            for value in values
-            if not isinstance(value, int | float)
-        }
-
-    def __contains__(self, cell: str) -> bool:
-        return (
-            fold(cell) in self._texts
-            or (bool(self._truths) and truth(cell) in self._truths)
-            or (bool(self._numbers) and _number(cell) in self._numbers)
-        )
+def spelled_as(values: list[Any]) -> Callable[[str], bool]:
+    """Recognises values from the config, however a file writes them."""
+    truths = {value for value in values if isinstance(value, bool)}
+    numbers = {value for value in values if type(value) in (int, float)}
+    others = (value for value in values if not isinstance(value, int | float))
+    texts = {fold(None if value is None else str(value)) for value in others}
+    return lambda cell: fold(cell) in texts or truth(cell) in truths or _number(cell) in numbers
 
 
 def _number(cell: str) -> float | None:

@@ -29,9 +29,9 @@ def holders(name: str) -> list[str]:
     return [name.rsplit(".", cuts)[0] for cuts in range(name.count(".") + 1)]
 
 
-def locate(wanted: Sequence[str] | None, found: Sequence[str], place: str) -> dict[str, int]:
+def locate(wanted: Sequence[str], found: Sequence[str], place: str) -> dict[str, int]:
     """The position of each wanted column, or else of its holder, where there is one."""
-    if wanted is None:
+    if not wanted:
         return {name.strip(): index for index, name in enumerate(found) if name.strip()}
     positions = {}
     for name in wanted:
@@ -44,20 +44,6 @@ def locate(wanted: Sequence[str] | None, found: Sequence[str], place: str) -> di
                 positions[holder] = places[0]
                 break
     return positions
-
-
-def check_json_shape(found: Sequence[str], place: str) -> None:
-    """Refuse a whole table in one JSON object, which would pass for a single run."""
-    ends = [name.rpartition(".")[2] for name in found if "." in name]
-    keyed = len(ends) == len(found) > 1 and (
-        "".join(ends).isdigit() or len(ends) > 2 * len({*ends})
-    )
-    if keyed or {*found} - {"index"} == {"columns", "data"}:
-        raise InputError(
-            f"{place}: the JSON holds its rows by column or by id, and not as an array of objects. "
-            'From pandas, save it with `to_json(orient="records")`. For a Firebase export, run '
-            "`jq '[.[]]'` on it, or `jq '[.runs[]]'` if the rows lie under `runs`."
-        )
 
 
 def missing_column(name: str, found: Sequence[str], place: str) -> InputError:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,29 +13,18 @@ from runfit.errors import InputError
 from runfit.ingest import part
 from runfit.ingest.block import Block
 from runfit.ingest.fields import Fields
-from runfit.ingest.formats.detect import open_raw, read_blocks
+from runfit.ingest.formats.detect import read_blocks
 from runfit.ingest.limits import check_label_count
 from runfit.ingest.part import FILE_STRIDE
 from runfit.ingest.rows import Rows, convert
 from runfit.ingest.settings import ParseSettings
-from runfit.ingest.terminal import Progress
 
-_FEW_ROWS = 20_000
 _MOST_JOINED = 200_000
 
 
 def parse_files(paths: list[str], settings: ParseSettings, folder: Path) -> None:
     """Fill the empty `folder` with the files' typed rows, rejected rows and counts."""
-    parse_blocks((block for path in paths for block in _blocks(path, settings)), settings, folder)
-
-
-def _blocks(path: str, settings: ParseSettings) -> Iterator[Block]:
-    with open_raw(path) as file, closing(Progress()) as progress:
-        size, rows = Path(path).stat().st_size or 1, 0
-        for block in read_blocks(file, path, settings, settings.wanted):
-            rows += len(block.lines)
-            progress.show(f"Reading {path}: {rows:,} rows ({file.tell() / size:.0%})")
-            yield block
+    parse_blocks((each for path in paths for each in read_blocks(path, settings)), settings, folder)
 
 
 def parse_blocks(blocks: Iterable[Block], settings: ParseSettings, folder: Path) -> None:
@@ -62,15 +51,12 @@ def parse_blocks(blocks: Iterable[Block], settings: ParseSettings, folder: Path)
 def _small_ones_together(blocks: Iterable[Block]) -> Iterator[list[Block]]:
     group, rows = list[Block](), 0
     for block in blocks:
-        small = isinstance(block.lines, list) and len(block.lines) < _FEW_ROWS
-        if group and (not small or rows > _MOST_JOINED):
+        size = len(block.lines) if isinstance(block.lines, list) else _MOST_JOINED + 1
+        if group and rows + size > _MOST_JOINED:
             yield group
             group, rows = [], 0
-        if small:
-            group.append(block)
-            rows += len(block.lines)
-        else:
-            yield [block]
+        group.append(block)
+        rows += size
     yield group
 
 
@@ -110,22 +96,21 @@ def _add(
         summary.files[file] = [int(a + b) for a, b in zip(old, new, strict=True)]
     summary.kept |= {name: rows.kept.height} if rows.kept.height else {}
     summary.rejected += [name] if rows.rejected.height else []
-    for column, seen in rows.spellings.items():
-        summary.spellings[column] = Counter(summary.spellings.get(column)) + seen
-        label = settings.label_columns[column]
+    for column, label in settings.label_columns.items():
+        cells = rows.kept[column].alias("label")  # Polars could take its name for a pattern
+        seen = dict(zip(cells.unique(maintain_order=True), cells.unique_counts(), strict=True))
+        summary.spellings[column] = Counter(summary.spellings.get(column)) + Counter(seen)
         check_label_count(column, label, summary.spellings[column], blocks[0].file)
     return list(read)
 
 
 def _write(rows: Rows, files: list[str], first: int, folder: Path, name: str) -> None:
-    kept, file = rows.kept, pl.Series("file", files, pl.Categorical)
-    if len(files) > 1:
-        file, lines = file.gather(kept["line"] // FILE_STRIDE), kept["line"] % FILE_STRIDE
-        kept = kept.replace_column(0, lines)
-    else:
-        file = file.new_from_index(0, kept.height)
+    places, lines = rows.kept["line"] // FILE_STRIDE, rows.kept["line"] % FILE_STRIDE
+    file, kept = pl.Series("file", files, pl.Categorical).gather(places), rows.kept
     if kept.height:
-        part.write(pl.DataFrame([file, *kept]), part.piece(folder, "kept", name))
+        part.write(
+            pl.DataFrame([file, *kept.with_columns(lines)]), part.piece(folder, "kept", name)
+        )
     line = pl.col("line") + first * FILE_STRIDE
     if kept.height and rows.ids is not None:
         part.write(rows.ids.with_columns(line), part.piece(folder, "ids", name))

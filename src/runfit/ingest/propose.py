@@ -3,7 +3,6 @@
 import math
 import re
 from collections import Counter
-from dataclasses import dataclass, field
 from typing import Any
 
 from runfit.errors import InputError, Question
@@ -11,7 +10,6 @@ from runfit.ingest import vocabulary
 from runfit.ingest.cells import fold, tidy, truth
 from runfit.ingest.fields import Fields
 from runfit.ingest.guess import Guess, events, is_progression
-from runfit.ingest.limits import check_label_count
 from runfit.ingest.names import matches, missing_column
 from runfit.ingest.rows import convert
 from runfit.ingest.settings import ROLES, ParseSettings
@@ -20,11 +18,7 @@ from runfit.ingest.survey import Column, first_blocks, survey
 _MOST_ANSWERS = 12
 _COMMON_CAUSE = 10  # runs
 
-
-@dataclass
-class Proposal:
-    dataset: dict[str, Any]  # config keys, all but `name` and `files`
-    notes: list[str] = field(default_factory=list)
+Proposal = tuple[dict[str, Any], list[str]]  # the config keys but `name` and `files`, and notes
 
 
 def propose(paths: list[str], kind: str | None, columns: dict[str, str], **given: Any) -> Proposal:
@@ -33,10 +27,9 @@ def propose(paths: list[str], kind: str | None, columns: dict[str, str], **given
     guess, where = Guess(seen, unnamed=reading.header != given.get("header")), dict[Column, Any]()
 
     def find(name: str) -> Column:
-        found = [each.name for each in seen]
-        if not matches(name, found):
-            raise missing_column(name, found, paths[0])
-        return seen[matches(name, found)[0]]
+        if places := matches(name, found := [each.name for each in seen]):
+            return seen[places[0]]
+        raise missing_column(name, found, paths[0])
 
     guess.roles = {role: find(name) for role, name in columns.items()}
     guess.reserved = groups = list(map(find, reading.groups))
@@ -73,8 +66,6 @@ def propose(paths: list[str], kind: str | None, columns: dict[str, str], **given
         guess.reserved = [*groups, *keys["id"], *keys["won"], *keys["censored"]]
     if kind != "streaks":
         keys["groups"] = groups or guess.groups(kind)
-        for column in keys["groups"]:
-            check_label_count("", column.name, column.labels, paths[0])
     if guess.unnamed:  # name each column after what it seems to hold
         devices = [each for each in keys.get("groups", []) if each.mostly(vocabulary.DEVICE)]
         for name, column in (dict(zip(["device"], devices, strict=False)) | guess.roles).items():
@@ -87,7 +78,7 @@ def propose(paths: list[str], kind: str | None, columns: dict[str, str], **given
     if list(dataset.get("censored", [])) == [dataset["columns"].get("cause")]:
         causes = dataset["censored"].popitem()[1]
         dataset["censored"] = causes if isinstance(causes, list) else [causes]
-    return _checked(Proposal(dataset), guess, paths)
+    return _checked(dataset, guess, paths)
 
 
 def _by_name(value: Any) -> Any:
@@ -165,10 +156,10 @@ def _recode(counts: Counter[str]) -> dict[str, str]:
     return rules
 
 
-def _checked(proposal: Proposal, guess: Guess, paths: list[str]) -> Proposal:
+def _checked(dataset: dict[str, Any], guess: Guess, paths: list[str]) -> Proposal:
     """Read as the workflow will, so that an ambiguous number or date is asked about now."""
-    settings, notes, worst, kept = ParseSettings(**proposal.dataset), proposal.notes, 0.0, 0
-    problems, rejected = [], 0
+    settings, notes, problems = ParseSettings(**dataset), [], []
+    worst, kept, rejected = 0.0, 0, 0
     for block in first_blocks(paths, settings):
         rows = convert(block, Fields(block.file, settings))
         kept, rejected = kept + rows.kept.height, rejected + (bad := rows.rejected.height)
@@ -192,5 +183,5 @@ def _checked(proposal: Proposal, guess: Guess, paths: list[str]) -> Proposal:
         )
     notes += [f"Warning: {problem}" for problem in problems]
     if worst > 0.05:
-        proposal.dataset["max_rejected"] = math.ceil(20 * worst) / 20
-    return proposal
+        dataset["max_rejected"] = math.ceil(20 * worst) / 20
+    return dataset, notes

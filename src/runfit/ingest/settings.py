@@ -5,6 +5,7 @@ The workflow imports this module on every start, so it needs the standard librar
 
 import re
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 from runfit.labels import group_column
@@ -61,9 +62,11 @@ class ParseSettings:
         """Those of a data set's settings that belong here."""
         return {each.name: dataset[each.name] for each in fields(cls) if each.name in dataset}
 
-    @property
+    @cached_property
     def wanted(self) -> list[str]:
-        """The file's columns that these settings name, the required one first."""
+        """The file's columns that are named, the required one first. Without any, all are read."""
+        if not self.columns:
+            return []
         required = self.columns[ROLES[self.kind][0]]
         others = [*self.columns.values(), *self.groups, *self.id, *self.where, *self.won]
         return list(dict.fromkeys([required, *others, *self.censoring, *self.recode]))

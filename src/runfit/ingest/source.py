@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,10 @@ class Text(NamedTuple):
     lines: int
     is_last: bool
 
+    def filled_lines(self) -> dict[int, str]:
+        lines = enumerate(self.content.decode().split("\n"), self.first_line)
+        return {number: line.rstrip("\r") for number, line in lines if line.strip()}
+
 
 def damaged(path: str, what: str, error: object) -> InputError:
     detail = str(error).strip().partition("\n")[0][:200]
@@ -37,34 +42,24 @@ def unsupported(place: str, what: str) -> InputError:
 
 def utf8_chunks(chunks: Iterable[bytes], path: str, encoding: str | None) -> Iterator[bytes]:
     """Without a byte-order mark, and with a line feed at the end of each line."""
-    lone_returns = None
-    for chunk in filter(None, _decoded(chunks, path, encoding)):
-        if lone_returns is None:
-            head = chunk[:_SAMPLE_BYTES]
-            lone_returns = head.count(b"\r") >= 2 * head.count(b"\n")
-            chunk = chunk.removeprefix(codecs.BOM_UTF8)
-        yield chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if lone_returns else chunk
-
-
-def _decoded(chunks: Iterable[bytes], path: str, encoding: str | None) -> Iterator[bytes]:
-    decoder = None
+    decoder, lone_returns = None, None
     try:
-        for chunk in chunks:
+        for chunk in chain(chunks, [b""]):
             # ASCII needs no decoding, so the encoding is chosen where it first matters.
             if not decoder and (encoding or not chunk.isascii() or 0 in chunk[:2]):
                 import chardet
 
                 guess = chardet.detect(
-                    chunk,
-                    max_bytes=len(chunk),
-                    include_encodings=_ENCODINGS,
-                    no_match_encoding=None,
+                    chunk, max_bytes=2**30, include_encodings=_ENCODINGS, no_match_encoding=None
                 )
                 encoding = encoding or guess["encoding"] or "utf-8"
                 "".encode(encoding)
                 decoder = codecs.getincrementaldecoder(encoding)()
-            yield decoder.decode(chunk).encode() if decoder else chunk
-        yield decoder.decode(b"", final=True).encode() if decoder else b""
+            if decoder:
+                chunk = decoder.decode(chunk, not chunk).removeprefix("\ufeff").encode()
+            if lone_returns is None:
+                lone_returns = chunk.count(b"\r", 0, 2**20) >= 2 * chunk.count(b"\n", 0, 2**20)
+            yield chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if lone_returns else chunk
     except LookupError:
         raise InputError(f"`encoding: {encoding}` is unknown. Use one such as cp1252.") from None
     except UnicodeError as error:
@@ -74,27 +69,22 @@ def _decoded(chunks: Iterable[bytes], path: str, encoding: str | None) -> Iterat
         ) from None
 
 
-def occurrences(text: bytes, character: str) -> int:
-    """Five times as fast as `bytes.count`, in pieces that stay in the processor's cache."""
-    data, starts = np.frombuffer(text, np.uint8), range(0, len(text), MEGABYTE)
-    return sum(int(np.count_nonzero(data[at : at + MEGABYTE] == ord(character))) for at in starts)
-
-
 def whole_lines(chunks: Iterable[bytes], path: str) -> Iterator[Text]:
-    pieces, rest, first = _with_few_lines(chunks), b"", 1
-    chunk = next(pieces, None)
-    while chunk is not None:
-        following = next(pieces, None)
-        end = chunk.rfind(b"\n") + 1 if following else len(chunk)
-        content = b"".join((rest, memoryview(chunk)[: end or None]))
-        _check(content, path, first)
-        rest = chunk[end:] if end else content
-        if end:
-            content += b"" if content.endswith(b"\n") else b"\n"
-            lines = occurrences(content, "\n")
-            yield Text(content, first, lines, following is None)
-            first += lines
-        chunk = following
+    rest, first = b"", 1
+    for chunk, following in pairwise(chain(_with_few_lines(chunks), [b""])):
+        content = rest + chunk + (b"" if following or chunk.endswith(b"\n") else b"\n")
+        ends = np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))
+        if (position := content.find(0)) >= 0:
+            line = first + ends.searchsorted(position)
+            raise unsupported(f"{path}, line {line} has a NUL byte", "binary, or corrupt text")
+        if (too_long := np.diff(ends, prepend=0, append=len(content)) > LONGEST_LINE).any():
+            raise InputError(
+                f"{path}, line {first + too_long.argmax()}: the line is longer than the limit of "
+                f"{LONGEST_LINE // MEGABYTE} MB. Give each row a line of its own."
+            )
+        if end := content.rfind(b"\n") + 1:
+            yield Text(content[:end], first, len(ends), not following)
+        rest, first = content[end:], first + len(ends)
 
 
 def _with_few_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -102,20 +92,3 @@ def _with_few_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
     for chunk in chunks:
         size = _BLOCK_LINES * _SAMPLE_BYTES // (chunk.count(b"\n", -_SAMPLE_BYTES) + 1)
         yield from (chunk[start : start + size] for start in range(0, len(chunk), size))
-
-
-def _check(content: bytes, path: str, first: int) -> None:
-    def place(position: int) -> str:
-        line = first + content.count(b"\n", 0, position)
-        return f"{path}, line {line}"
-
-    if (position := content.find(0)) >= 0:
-        raise unsupported(f"{place(position)} has a NUL byte", "binary, or corrupt text")
-    start = 0
-    while len(content) - start > LONGEST_LINE:
-        if (end := content.rfind(b"\n", start, start + LONGEST_LINE + 1)) < 0:
-            raise InputError(
-                f"{place(start)}: the line is longer than the limit of "
-                f"{LONGEST_LINE // MEGABYTE} MB. Give each row a line of its own."
-            )
-        start = end + 1

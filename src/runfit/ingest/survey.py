@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 import polars as pl
@@ -13,7 +14,7 @@ from runfit.errors import InputError, Question
 from runfit.ingest.block import FEW_BYTES, Block, Cells, line_numbers
 from runfit.ingest.cells import as_series, blank_to_null, fold
 from runfit.ingest.durations import seconds
-from runfit.ingest.formats.detect import open_raw, read_blocks
+from runfit.ingest.formats.detect import read_blocks
 from runfit.ingest.names import name_key
 from runfit.ingest.numbers import NumberReader
 from runfit.ingest.rows import usual_outcome
@@ -85,18 +86,16 @@ class Column:
         return self.cells.str.contains(pattern).sum() > self.cells.count() / 2
 
 
-def first_blocks(paths: list[str], settings: ParseSettings, every: bool = False) -> Iterator[Block]:
-    """The start of some of the files, with `every` column or with those in the settings."""
-    small = every and Path(paths[0]).stat().st_size < FEW_BYTES
+def first_blocks(paths: list[str], settings: ParseSettings) -> Iterator[Block]:
+    """The start of some of the files."""
+    small = not settings.wanted and Path(paths[0]).stat().st_size < FEW_BYTES
     chosen = paths[:: -(-len(paths) // (_MOST_SMALL_FILES if small else _MOST_FILES))]
     for path in chosen:
         rows = 0
-        with open_raw(path) as file:
-            blocks = read_blocks(file, path, settings, None if every else settings.wanted)
-            for _, block in zip(range(_MOST_SMALL_FILES // len(chosen) + 2), blocks, strict=False):
-                yield from [block] if len(block.lines) or block.broken else []
-                if (rows := rows + len(block.lines)) > _MOST_ROWS // len(chosen):
-                    break
+        for block in islice(read_blocks(path, settings), _MOST_SMALL_FILES // len(chosen) + 2):
+            yield from [block] if len(block.lines) or block.broken else []
+            if (rows := rows + len(block.lines)) > _MOST_ROWS // len(chosen):
+                break
 
 
 def survey(paths: list[str], reading: ParseSettings) -> tuple[list[Column], ParseSettings]:
@@ -127,7 +126,7 @@ def _columns(paths: list[str], reading: ParseSettings) -> tuple[list[Column], Bl
     """Those that all the files have, or may have, since records can leave keys out."""
     first, names, tables, partial = Block(), dict[str, str](), [], set[str]()
     share = _MOST_ROWS // min(len(paths), _MOST_FILES)
-    for block in first_blocks(paths, reading, every=True):
+    for block in first_blocks(paths, reading):
         first, fields = first if first.file else block, block.fields.items()
         tables.append({name_key(name): _text(cells[:share]) for name, cells in fields})
         if not block.keyed and len(tables) > 1:

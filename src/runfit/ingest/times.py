@@ -13,7 +13,6 @@ from runfit.ingest.cells import Distinct, as_text
 TIME = pl.Datetime("us", "UTC")
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d:\d\d(\.\d{3}|\.\d{6})?(Z|[-+]\d\d:?\d\d)?)?")
-_TWITTER = re.compile(r"[A-Z][a-z]{2} [A-Z][a-z]{2} \d\d \d\d:\d\d:\d\d \+0000 \d{4}")
 _CLOCK = (
     r"^(?<before>.{6,30}?)(?:(?:t|_|,? |,? at | @ )(?<hour>\d\d?)[:.](?<minute>\d\d)"
     r"(?:[:.](?<second>\d\d(?:[.,]\d+)?))? ?(?<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?<sign>[-+])"
@@ -32,7 +31,7 @@ _COUNTS: dict[str, tuple[datetime, list[float]]] = {
 }
 _DIGITS = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _EARLIEST, _FIRST_COUNTED, _LATEST = -2_208_988_800e6, 1e14, 7_258_118_400e6  # 1900, 1973, 2200
-PLAUSIBLE_YEARS = range(2000, 2040)
+_PLAUSIBLE_YEARS = range(2000, 2040)
 
 
 @dataclass
@@ -55,19 +54,15 @@ class TimeReader:
         else:
             text = as_text(cells)
             times = self._like_the_first(text, lines)
-            # A second pass serves files with two offsets, as around a change of the clocks.
-            for read in (self._like_the_first, self._any_form):
-                if times.null_count() > text.null_count():
-                    unread = (times.is_null() & text.is_not_null()).arg_true()
-                    times.scatter(unread, read(text[unread], lines[unread]))
+            if times.null_count() > text.null_count():
+                unread = (times.is_null() & text.is_not_null()).arg_true()
+                times.scatter(unread, self._any_form(text[unread], lines[unread]))
         wild = ~times.is_between(int(_EARLIEST), int(_LATEST))
         return (times.set(wild, None) if wild.any() else times).cast(TIME)
 
     def _like_the_first(self, text: pl.Series, lines: pl.Series) -> pl.Series:
         """The cells laid out as the first is, since fixed layouts parse ten times faster."""
         first = str(text.first(ignore_nulls=True))
-        if _TWITTER.fullmatch(first):
-            return _by_layout(text.str.slice(4), "%b %d %H:%M:%S +0000 %Y")
         if re.fullmatch(r"\d{14}[SD]", first):  # Dungeon Crawl counts months from 0
             digits = text.str.strip_chars_end("SD").cast(pl.Int64, strict=False) + 10**8
             return _by_layout(digits.cast(pl.String), "%Y%m%d%H%M%S")
@@ -76,9 +71,8 @@ class TimeReader:
         between, fraction, zone = iso.groups("")
         layout = "%Y-%m-%d" + (f"{between}%H:%M:%S" if between else "")
         times = _by_layout(text, layout + (f".%{len(fraction) - 1}f" if fraction else "") + zone)
-        if len(zone) > 1:
-            return times - (int(zone[:3]) * 60 + int(zone[0] + zone[-2:])) * 60_000_000
-        return times
+        offset = int(zone[:3]) * 60 + int(zone[0] + zone[-2:]) if len(zone) > 1 else 0
+        return times - offset * 60_000_000
 
     def _from_numbers(self, numbers: pl.Series, lines: pl.Series) -> pl.Series:
         name = self.time_format or self._reading_of(numbers, lines)
@@ -96,7 +90,7 @@ class TimeReader:
         dates = _dates_of(some[len(some) // 2]) if len(some) else {}
         # Apple counts from 2001, which suits any small number, so it only ever casts doubt.
         others = [name for name in dates if name != "apple"]
-        plausible = [name for name in others if dates[name].year in PLAUSIBLE_YEARS]
+        plausible = [name for name in others if dates[name].year in _PLAUSIBLE_YEARS]
         if len(plausible) == 1 or not (plausible or "unix" in dates):
             return (plausible or others or ["unix"])[0]
         meanings = " or ".join(f"{dates[name]:%Y-%m-%d}" for name in plausible or dates)

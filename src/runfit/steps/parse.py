@@ -4,7 +4,6 @@ import json
 import logging
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +11,9 @@ import polars as pl
 
 from runfit.errors import InputError
 from runfit.files import digest, remove_folder
+from runfit.ingest.formats.detect import progress
 from runfit.ingest.parse import parse_files
 from runfit.ingest.settings import ParseSettings
-from runfit.ingest.terminal import Progress
 from runfit.planning.digests import fingerprint, recall, signature
 from runfit.planning.receipts import is_sealed, seal
 
@@ -67,11 +66,10 @@ def run(
 
     sizes = [Path(path).stat().st_size for index in new for path in bundles[index]]
     threads = pl.thread_pool_size() if max(sizes, default=0) < _SMALL_FILE_BYTES else 1
-    with closing(Progress()) as progress, ThreadPoolExecutor(threads) as pool:
-        done = 0
+    with progress(total=len(sizes), unit=" files") as bar, ThreadPoolExecutor(threads) as pool:
         for index, part in zip(new, pool.map(parse, new), strict=True):
-            parts[index], done = part, done + len(bundles[index])
-            progress.show(f"Read {done:,} of {len(sizes):,} files")
+            parts[index] = part
+            bar.update(len(bundles[index]))
     listed = {min(bundle): part.name for bundle, part in zip(bundles, parts, strict=True)}
     outputs[0].write_text(json.dumps(listed))
     return planned

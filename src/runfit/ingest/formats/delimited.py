@@ -8,25 +8,19 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from runfit.errors import InputError
-from runfit.ingest.block import FEW_BYTES, Block, filled_lines, line_numbers, side_by_side
-from runfit.ingest.formats.table import (
-    NULLS,
-    filled_width,
-    find_header,
-    reject_subtotals,
-    reject_totals,
-)
+from runfit.ingest.block import FEW_BYTES, Block, line_numbers
+from runfit.ingest.formats.table import NULLS, filled_width, find_header, reject_totals
 from runfit.ingest.limits import LONGEST_LINE, MOST_COLUMNS, MOST_LINES_IN_A_ROW, MOST_TITLE_ROWS
 from runfit.ingest.names import locate, looks_numeric
 from runfit.ingest.settings import ParseSettings
-from runfit.ingest.source import Text, occurrences
+from runfit.ingest.source import Text
 
 _SEPARATORS = ",;\t|"
 # With one column, a comma can only be part of a number.
@@ -34,15 +28,14 @@ _NO_SEPARATOR = "\x1f"
 _FILLED = re.compile(rb"[^\s,;]")
 # The rules and the count that a database's shell prints around its rows.
 _FRAME = re.compile(r"[+:| ]*--[-+:|,;\s]*|\(\d+ rows?(?: affected)?\)\s*")
-_SAMPLE_BYTES = 2**18
+_SAMPLE_BYTES = 2**16
 _SHEET_ROWS = 2**20  # subtotals come from spreadsheets, which have no more
 _QUOTE, _BREAK = b'"\n'
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
 
 
-@dataclass(frozen=True)
-class _Layout:
+class _Layout(NamedTuple):
     separator: str
     names: list[str]
     positions: dict[str, int]
@@ -50,9 +43,7 @@ class _Layout:
     header: list[str]  # the cells of a row that repeats it, as in files joined with cat
 
 
-def read_delimited(
-    texts: Iterable[Text], path: str, settings: ParseSettings, wanted: list[str] | None
-) -> Iterator[Block]:
+def read_delimited(texts: Iterable[Text], path: str, settings: ParseSettings) -> Iterator[Block]:
     if settings.separator and (settings.separator in '"\r\n' or not settings.separator.isascii()):
         raise InputError("`separator` must be one ASCII character, not a quote or a line break.")
     layout, held = None, b""
@@ -61,17 +52,15 @@ def read_delimited(
         if layout is None:
             if not _FILLED.search(content):
                 continue
-            layout, start = _read_header(text, path, settings, wanted)
+            layout, start = _read_header(text, path, settings)
             above, content = content.count(b"\n", 0, start), content[start:]
         content = _with_doubled_quotes(content, layout.separator)
         text = Text(held + content, text.first_line + above, text.lines - above, text.is_last)
         block, held = _read_block(text, layout)
-        end = content[-_SAMPLE_BYTES:].decode(errors="ignore").replace('"', "") * text.is_last
-        reject_totals(block, (row.split(layout.separator) for row in reversed(end.split("\n"))))
-        if text.first_line <= _SHEET_ROWS and b"total" in text.content.lower():
-            rows = side_by_side(filled_lines(text)).filter(pl.last().str.contains(r"(?i)totals?\b"))
-            cells = pl.last().str.replace_all('"', "").str.split(layout.separator)
-            reject_subtotals(block, rows.with_columns(cells).iter_rows())
+        if text.first_line > _SHEET_ROWS or b"total" not in text.content.lower():
+            foot = text.content[text.content.rfind(b"\n", 0, -_SAMPLE_BYTES) + 1 :]
+            text = Text(foot, text.first_line + text.lines - foot.count(b"\n"), 0, text.is_last)
+        reject_totals(block, text.filled_lines(), layout.separator, text.is_last)
         yield block
 
 
@@ -83,9 +72,7 @@ def _with_doubled_quotes(content: bytes, separator: str) -> bytes:
     return b"\\".join(each.replace(b'\\"', b'""') for each in content.split(b"\\\\"))
 
 
-def _read_header(
-    text: Text, path: str, settings: ParseSettings, wanted: list[str] | None
-) -> tuple[_Layout, int]:
+def _read_header(text: Text, path: str, settings: ParseSettings) -> tuple[_Layout, int]:
     """The table's layout under the likeliest separator, and where its rows start."""
     content = text.content
     start = content.rfind(b"\n", 0, next(_FILLED.finditer(content)).start()) + 1
@@ -97,7 +84,7 @@ def _read_header(
     for mark in settings.separator or [*filter(sample.__contains__, _SEPARATORS)] or _NO_SEPARATOR:
         reader = csv.reader(lines, delimiter=mark, skipinitialspace=mark != " ")
         rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
-        header = find_header(rows, wanted, settings.header)
+        header = find_header(rows, settings)
         readings.append((header, mark, (0, *ends)[header.rows_above_data], len(rows[0])))
     header, separator, skipped, width = max(readings, key=lambda reading: reading[0].merit)
     names, last = header.names, max(skipped - 1, 0)
@@ -115,7 +102,7 @@ def _read_header(
     gaps = lines[last].count(separator + " "), lines[last].count(" " + separator)
     padded = (len(names) > 1 and len(names) - 1 in gaps) or lines[last].startswith("| ")
     repeated = [name.strip() for name in names] if skipped and len(names) > 1 else []
-    layout = _Layout(separator, names, locate(wanted, names, place), padded, repeated)
+    layout = _Layout(separator, names, locate(settings.wanted, names, place), padded, repeated)
     skipped += bool(skipped and _FRAME.fullmatch("".join(lines[skipped : skipped + 1])))
     return layout, start + sum(map(len, head[:skipped]))
 
@@ -149,42 +136,27 @@ def _read_block(text: Text, layout: _Layout) -> tuple[Block, bytes]:
 def _read_whole_rows(text: Text, layout: _Layout) -> tuple[pl.DataFrame, NDArray[np.intp]]:
     """Those rows, and the places of the lines that belong to none."""
     content, last = text.content, len(layout.names) - 1
-    used = list(dict.fromkeys(layout.positions.values()))
     lines, odd = line_numbers(text.first_line, text.lines), np.empty(0, np.intp)
-    frame, is_even = None, False
-    if b'"' not in content and occurrences(content, layout.separator) == text.lines * last:
-        # With that total, a row is too long only if another is too short, and lacks its last cell.
-        frame = _parse(content, layout, {*used, last})
-        others = bytes(set(range(256)) - {_BREAK, ord(layout.separator)})
-        rows = (layout.separator * last + "\n").encode() * text.lines
-        is_even = not frame[str(last)].has_nulls() or content.translate(None, others) == rows
-    if frame is None or not is_even:
+    others = bytes(set(range(256)) - {_BREAK, ord(layout.separator)})
+    even = (layout.separator * last + "\n").encode() * text.lines
+    if _QUOTE in content or content.translate(None, others) != even:
         data = np.frombuffer(content, np.uint8)
         whole, spans, ends = _find_rows(data, ord(layout.separator), last)
         lines, odd = lines[(spans.cumsum() - spans)[whole]], np.flatnonzero((~whole).repeat(spans))
         content = data[whole.repeat(np.diff(ends, prepend=-1))].tobytes() if len(odd) else content
-        frame = _parse(content, layout, set(used))
-    cells = [frame[str(position)] for position in used]
-    cells = [each.str.strip_chars() for each in cells] if layout.padded else cells
-    for null in (null for null in NULLS[1:] if all(byte in content for byte in null.encode())):
-        cells = [each.set(each == null, None) if (each == null).any() else each for each in cells]
-    return pl.DataFrame([*cells, lines]), odd
-
-
-def _parse(content: bytes, layout: _Layout, columns: set[int]) -> pl.DataFrame:
-    looks_packed = content.startswith(b"x")  # Polars would take x^ for zlib
-    return pl.read_csv(
-        b"\n" + content if looks_packed else content,
-        skip_lines=int(looks_packed),
+    frame = pl.read_csv(
+        b"\n" + content,  # or Polars would take a first x^ for zlib
+        skip_lines=1,
         has_header=False,
         separator=layout.separator,
         schema={str(position): pl.String for position in range(len(layout.names))},
-        columns=sorted(columns),
-        extra_columns="ignore",
-        missing_columns="insert",
-        truncate_ragged_lines=True,
+        columns=sorted(set(layout.positions.values())),
+        null_values=list(NULLS) if b"N" in content else None,
         raise_if_empty=False,
     )
+    if layout.padded:
+        frame = frame.select(pl.all().str.strip_chars().replace(NULLS, None))
+    return frame.with_columns(lines), odd
 
 
 def _find_rows(

@@ -8,25 +8,29 @@ import re
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import unquote
 
 import polars as pl
+from tqdm import tqdm
 
 from runfit.errors import InputError
 from runfit.ingest.block import Block
 from runfit.ingest.formats.delimited import read_delimited
-from runfit.ingest.formats.json_files import is_json_lines, read_document, read_json_lines
+from runfit.ingest.formats.json_files import read_document
 from runfit.ingest.formats.json_records import reach_into
-from runfit.ingest.formats.logs import read_key_values, read_text
+from runfit.ingest.formats.logs import read_json_lines, read_key_values, read_text
 from runfit.ingest.limits import MEGABYTE, MOST_TITLE_ROWS
-from runfit.ingest.names import check_json_shape, matches, missing_column
+from runfit.ingest.names import matches, missing_column
 from runfit.ingest.settings import ParseSettings, is_data
 from runfit.ingest.source import damaged, unsupported, utf8_chunks, whole_lines
 
 CHUNK_BYTES = 16 * MEGABYTE
+# Shown once work has lasted a while, and only on a terminal.
+progress = partial(tqdm, delay=2, disable=None, unit_scale=True)
 
 _PAIRS = re.compile(r"\s*[\w. -]+=[^\t]*?(?:[\t:] ?[\w. -]+=|$)")
 _JSON = re.compile(rb'\s*(?:\{\s*["}]|\[\s*(?:[\[\]{"]|$|[-\d.]+\s*,))')
@@ -43,32 +47,26 @@ _UNSUPPORTED = {
 }
 
 
-def open_raw(path: str) -> IO[bytes]:
+def read_blocks(path: str, settings: ParseSettings) -> Iterator[Block]:
+    """Blocks of the columns that the settings want."""
     try:
-        return Path(path).open("rb")
-    except OSError as error:
+        size = Path(path).stat().st_size
+        with Path(path).open("rb") as file, progress(desc=path, total=size, unit="B") as bar:
+            for name, blocks in _files(file, path, settings):
+                for block in itertools.chain([next(blocks, Block())], blocks):
+                    bar.update(file.tell() - bar.n)
+                    yield completed(block, name, settings.wanted)
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise InputError(f"{path}: cannot read this file ({error.strerror}).") from None
-
-
-def read_blocks(
-    file: IO[bytes], path: str, settings: ParseSettings, wanted: list[str] | None
-) -> Generator[Block, None, None]:
-    """Blocks of the `wanted` columns, the required one first, or of all columns for None."""
-    try:
-        for name, blocks in _files(file, path, settings, wanted):
-            for block in itertools.chain([next(blocks, Block())], blocks):
-                yield completed(block, name, wanted)
     except (EOFError, OSError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
         raise damaged(path, "file", error) from None
     except RecursionError:
         raise unsupported(path, "JSON nested deeper than about 900 levels") from None
 
 
-def completed(block: Block, path: str, wanted: list[str] | None) -> Block:
+def completed(block: Block, path: str, wanted: list[str]) -> Block:
     """With the columns that lie inside others, or in folders named as in device=phone."""
     block.file = path
-    if block.keyed and len(block.lines) == 1 and not (wanted and matches(wanted[0], block.found)):
-        check_json_shape(block.found, path)
     reach_into(block, wanted)
     partitions = re.findall(r"([^/=]+)=([^/]*)(?=/)", path)
     keys = [unquote(key) for key, _ in partitions]
@@ -97,9 +95,7 @@ def _unpacked(file: IO[bytes]) -> Any:
     return file
 
 
-def _files(
-    file: IO[bytes], path: str, settings: ParseSettings, wanted: list[str] | None
-) -> Iterator[tuple[str, Iterator[Block]]]:
+def _files(file: IO[bytes], path: str, settings: ParseSettings) -> Iterator[tuple[str, Any]]:
     """The name and blocks of this file, or of each one in this archive."""
     stream, packed = _unpacked(file), isinstance(file, zipfile.ZipExtFile)
     head, chunks = _peek(iter(lambda: stream.read(CHUNK_BYTES), b""))
@@ -107,7 +103,7 @@ def _files(
         for what, start in _UNSUPPORTED.items():
             if not settings.pattern and start.match(head):
                 raise unsupported(path, what)
-        yield path, _read_text(utf8_chunks(chunks, path, settings.encoding), path, settings, wanted)
+        yield path, _read_text(utf8_chunks(chunks, path, settings.encoding), path, settings)
         return
     with tempfile.TemporaryFile() as copy:
         if packed or stream is not file:  # these formats are read from their end
@@ -116,14 +112,14 @@ def _files(
         if head.startswith(b"PAR1") or (settings.format == "parquet" and head[:2] != b"PK"):
             from runfit.ingest.formats.parquet import read_parquet
 
-            yield path, read_parquet(file, path, wanted)
+            yield path, read_parquet(file, path, settings.wanted)
             return
         archive = zipfile.ZipFile(file)
         names = sorted(archive.namelist())
         if "xl/workbook.xml" in names:
             from runfit.ingest.formats.workbook import read_workbook
 
-            yield path, read_workbook(file, path, settings, wanted)
+            yield path, read_workbook(archive, path, settings)
         elif packed or "mimetype" in names or "[Content_Types].xml" in names:
             raise unsupported(path, "an archive in an archive, or a document other than xlsx")
         else:
@@ -132,7 +128,7 @@ def _files(
                     member = archive.open(name)
                 except RuntimeError:
                     raise unsupported(path, "a zip archive with a password or Deflate64") from None
-                yield from _files(member, f"{path}/{name}", settings, wanted)
+                yield from _files(member, f"{path}/{name}", settings)
 
 
 def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
@@ -140,30 +136,32 @@ def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
     return first[:MEGABYTE], itertools.chain(iter([first]), chunks)
 
 
-def _read_text(
-    chunks: Iterator[bytes], path: str, settings: ParseSettings, wanted: list[str] | None
-) -> Iterator[Block]:
+def _read_text(chunks: Iterator[bytes], path: str, settings: ParseSettings) -> Iterator[Block]:
     head, chunks = _peek(chunks)
     start = head.lstrip().split(b"\n", MOST_TITLE_ROWS)[:MOST_TITLE_ROWS]
     lines = [text for line in start if (text := line.decode(errors="ignore").rstrip())]
-    name = settings.format or _text_format(head, lines, settings, wanted)
-    if name in ("json", "jsonl") and not is_json_lines(lines):
-        return read_document(chunks, path, settings, wanted)
+    name = settings.format or _text_format(head, lines, settings)
+    if name in ("json", "jsonl") and not _is_json_lines(lines):
+        return read_document(chunks, path, settings)
     readers = {"csv": read_delimited, "keyvalue": read_key_values, "text": read_text}
-    return readers.get(name, read_json_lines)(whole_lines(chunks, path), path, settings, wanted)
+    return readers.get(name, read_json_lines)(whole_lines(chunks, path), path, settings)
 
 
-def _text_format(
-    head: bytes, lines: list[str], settings: ParseSettings, wanted: list[str] | None
-) -> str:
+def _is_json_lines(lines: list[str]) -> bool:
+    if len(lines) == 1:  # a lone object with others inside may be their wrapper
+        return re.fullmatch(r"\{[^{[]*", lines[0]) is not None
+    whole = sum(line.startswith("{") and line.endswith("}") for line in lines)
+    return bool(lines) and 2 * whole >= len(lines) and not re.search(r"^\[|\[$", lines[0])
+
+
+def _text_format(head: bytes, lines: list[str], settings: ParseSettings) -> str:
     pattern = settings.pattern
     if pattern and pl.Series(lines, dtype=pl.String).str.contains(pattern, strict=False).any():
         return "text"
-    if _JSON.match(head) or is_json_lines(lines):
+    if _JSON.match(head) or _is_json_lines(lines):
         return "json"
     is_log = 2 * sum(_PAIRS.match(line[:1000]) is not None for line in lines) > len(lines)
-    if not (is_log or pattern):
-        return "csv"
-    if wanted and matches(wanted[0], re.split('[,;\t|"\n]', "\n".join(lines))):
+    cells = re.split('[,;\t|"\n]', "\n".join(lines)) if is_log or pattern else []
+    if not cells or (settings.wanted and matches(settings.wanted[0], cells)):
         return "csv"
     return "keyvalue" if is_log else "csv" if settings.header else "text"

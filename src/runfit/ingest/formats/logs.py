@@ -1,4 +1,4 @@
-"""Line-based logs: the key=value records of roguelikes, and free text read through a pattern."""
+"""A record to each line: JSON, the key=value of roguelikes, or free text read through a pattern."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -7,48 +7,48 @@ from functools import reduce
 import polars as pl
 
 from runfit.errors import InputError
-from runfit.ingest.block import Block, filled_lines, sample_of
+from runfit.ingest.block import Block
+from runfit.ingest.formats.json_records import from_records, load
 from runfit.ingest.names import locate, name_key
 from runfit.ingest.settings import ParseSettings
 from runfit.ingest.source import Text
 
-# Separators become a byte that no text has.
-_BOUNDARY = "\0"
+_BEFORE_KEY = re.compile(r"([\t:;,| ])(?= ?[^\d\s=:;,|][^\t=:;,|]{0,50}=)")
 
 
-def read_key_values(
-    texts: Iterable[Text], path: str, settings: ParseSettings, wanted: list[str] | None
-) -> Iterator[Block]:
+def read_json_lines(texts: Iterable[Text], path: str, settings: ParseSettings) -> Iterator[Block]:
+    for lines in map(Text.filled_lines, texts):
+        records = (load(line.strip("\ufeff, \t")) for line in lines.values())
+        yield from_records(list(lines), records, settings.wanted)
+
+
+def read_key_values(texts: Iterable[Text], path: str, settings: ParseSettings) -> Iterator[Block]:
     separator, found = settings.separator, list[str]()
-    for lines, records in map(filled_lines, texts):
-        sample = "".join(sample_of(records))
-        marks = re.findall(r"([\t:;,| ])(?= ?[^\d\s=:;,|][^\t=:;,|]{0,50}=)", sample)
+    for lines in map(Text.filled_lines, texts):
+        pairs = pl.Series(list(lines.values()), dtype=pl.String)
+        marks = _BEFORE_KEY.findall("".join(pairs.head(100)))
         separator = separator or min(marks, key="\t:;,| ".index, default=":")
-        pairs = records.str.replace_all(separator, _BOUNDARY, literal=True)
-        if separator == ":":
-            pairs = pairs.str.replace_all(2 * _BOUNDARY, ":", literal=True)
-        pairs = _BOUNDARY + pairs
-        keys = re.findall("\0([^\0=]+)=", "".join(sample_of(pairs)))
-        found = list(dict.fromkeys(found + keys))
-        block = Block(lines, {}, found, keyed=True)
-        for name in wanted or found:
+        pairs = "\0" + pairs.str.replace_all(separator, "\0", literal=True)  # no text has that byte
+        pairs = pairs.str.replace_all("\0\0", ":") if separator == ":" else pairs
+        sample = "".join([*pairs[:100], *pairs[100 :: len(pairs) // 100 + 1]])
+        found = list(dict.fromkeys(found + re.findall("\0([^\0=]+)=", sample)))
+        block = Block(pl.Series(list(lines), dtype=pl.Int64), {}, found, keyed=True)
+        for name in settings.wanted or found:
             keys = [key for key in found if name_key(key) == name_key(name)] or [name]
-            rests = (pairs.str.splitn(f"{_BOUNDARY}{key}=", 2).struct[1] for key in keys)
-            rest = reduce(pl.Series.fill_null, rests)
-            if rest.count():
-                block.fields[name] = rest.str.splitn(_BOUNDARY, 2).struct[0]
+            rests = (pairs.str.splitn(f"\0{key}=", 2).struct[1] for key in keys)
+            if (rest := reduce(pl.Series.fill_null, rests)).count():
+                block.fields[name] = rest.str.splitn("\0", 2).struct[0]
         # Every field needs its key, or some value has been cut at a bare separator.
         bad = pairs.str.contains(r"\x00\s*[^\x00=\s][^\x00=]*(?:\x00|$)")
         block.reject(bad.arg_true().to_list(), "the row has a field that is not key=value")
         yield block
 
 
-def read_text(
-    texts: Iterable[Text], path: str, settings: ParseSettings, wanted: list[str] | None
-) -> Iterator[Block]:
+def read_text(texts: Iterable[Text], path: str, settings: ParseSettings) -> Iterator[Block]:
     if not (pattern := settings.pattern):
         raise InputError(f"{path}: `format: text` needs a `pattern` with the columns as groups.")
-    for lines, records in map(filled_lines, texts):
+    for lines in map(Text.filled_lines, texts):
+        records = pl.Series(list(lines.values()), dtype=pl.String)
         try:
             # Text that people paste has doubled and non-breaking spaces.
             missed = (~records.str.contains(pattern)).arg_true()
@@ -62,7 +62,8 @@ def read_text(
         matched = records.str.contains(pattern)
         groups = records.filter(matched).str.extract_groups(pattern).struct.unnest()
         found = [name for name in groups.columns if not name.isdigit()]
-        block = Block(lines.filter(matched), {}, found or ["none"], unmatched=int((~matched).sum()))
-        for name, position in locate(wanted, found, "`pattern`").items():
-            block.fields[name] = groups[found[position]]
+        fields = locate(settings.wanted, found, "`pattern`").items()
+        block = Block(pl.Series(list(lines)).filter(matched), {}, found or ["none"])
+        block.fields = {name: groups[found[position]] for name, position in fields}
+        block.unmatched = len(lines) - len(groups)
         yield block

@@ -14,7 +14,7 @@ from runfit.ingest.source import damaged
 _BLOCK_ROWS = 1_000_000
 
 
-def read_parquet(file: IO[bytes], path: str, wanted: list[str] | None) -> Iterator[Block]:
+def read_parquet(file: IO[bytes], path: str, wanted: list[str]) -> Iterator[Block]:
     try:
         parquet = pq.ParquetFile(file, page_checksum_verification=True)
         tops = {leaf: top.name for top in parquet.schema_arrow for leaf in _leaves(top)}

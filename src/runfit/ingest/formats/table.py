@@ -2,20 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from runfit.ingest.block import Block
-from runfit.ingest.names import holders, looks_numeric, name_key
+from runfit.ingest.names import holders, name_key
+from runfit.ingest.settings import ParseSettings
 
 NULLS = ("", "NULL", "\\N")  # as databases write a blank
-_TOTAL = re.compile(r"(grand\s)?(totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"(?i)(?:grand |overall )?(?:total[es]?|sum|summe|gesamt|average|mean|overall|итого|合[計计])"
+    r"(?: (?:of|all|for|score|runs|points)\b.*| ?\(.*)?\W*(?:all)?"
+)
+_STATISTIC = re.compile(r"(?i)(?:min|max|minimum|maximum|median|count|std ?dev|sd):?")
 # Among the runs, only what can hardly be a name or a cause. A tab parts a row's words by cell.
 _SUBTOTAL = re.compile(r"[^\t]* Total|(?i:totals?:?|(.*\s)?(grand total|sub[- ]?total)s?\b.*)")
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     names: list[str]
     rows_above_data: int
     merit: tuple[int, ...]  # higher for the likelier reading of a file
@@ -26,17 +30,15 @@ def filled_width(cells: Sequence[str]) -> int:
     return next((end for end in range(len(cells), 0, -1) if cells[end - 1].strip()), 0)
 
 
-def find_header(
-    rows: Sequence[list[str]], wanted: list[str] | None, given: list[str] | None
-) -> Header:
+def find_header(rows: Sequence[list[str]], settings: ParseSettings) -> Header:
     """The row that names most wanted columns and spans the table.
 
-    The `given` names stand in unless the file turns out to have a header of its own.
+    The names in `header` stand in unless the file turns out to have a header of its own.
     """
-    widths = [filled_width(row) for row in rows]
+    widths, given = [filled_width(row) for row in rows], settings.header
     counts = Counter(filter(None, widths))
     usual = max(counts, key=lambda width: (counts[width], width), default=0)
-    keys = [set(map(name_key, holders(name))) for name in wanted or given or []]
+    keys = [set(map(name_key, holders(name))) for name in settings.wanted or given or []]
     best = Header([], 0, (-1,))
     for index, row in enumerate(rows):
         cells = set(map(name_key, row))
@@ -54,22 +56,22 @@ def find_header(
     return best
 
 
-def reject_totals(block: Block, rows_upwards: Iterable[Sequence[str]]) -> None:
-    """Reject last rows such as `Total,,81234`, which would pass for the best runs of all."""
-    broken = max((line for line, _ in block.broken), default=0)
-    for row in filter(filled_width, rows_upwards):
-        words = _words(row)
-        if not (_TOTAL.fullmatch(words) and len(block.lines) and block.lines[-1] > broken):
+def reject_totals(block: Block, rows: dict[int, str], separator: str, ends: bool = True) -> None:
+    """Reject rows such as `Total,,81234`, which would pass for the best runs of all."""
+
+    def words(line: int) -> str:
+        cells = (cell.strip('" \r') for cell in rows[line].split(separator))
+        return "\t".join(cell for cell in cells if re.match(r"\(?[^\W\d]", cell))
+
+    totals = {at for at in rows if "total" in rows[at].lower() and _SUBTOTAL.fullmatch(words(at))}
+    foot = list[int]()
+    for line in reversed(rows) if ends else ():
+        is_note = not re.search(rf"(?:^|[{re.escape(separator)}])\W*\d", rows[line])
+        if _TOTAL.fullmatch(words(line)) or line in totals:
+            totals |= {line, *foot}
+        elif _STATISTIC.fullmatch(words(line)):
+            foot.append(line)  # Max is a player, unless a total stands above
+        elif not is_note:
             break
-        block.reject([len(block.lines) - 1], f"the row is a summary, '{words}'")
-
-
-def reject_subtotals(block: Block, rows: Iterable[tuple[int, Sequence[str]]]) -> None:
-    """Reject rows such as `Grand total` or `iPad Total` wherever they are. `rows` have lines."""
-    if lines := {line for line, row in rows if _SUBTOTAL.fullmatch(_words(row))}:
-        places = [place for place, line in enumerate(block.lines) if line in lines]
-        block.reject(places, "the row is a total")
-
-
-def _words(row: Sequence[str]) -> str:
-    return "\t".join(cell.strip() for cell in row if cell.strip() and not looks_numeric(cell))
+    places = [place for place, line in enumerate(block.lines) if line in totals] if totals else []
+    block.reject(places, "the row is a total or another summary")
