@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runfit.files import slug
-from runfit.formatting import CLOCK, PERCENT, PLAIN, POINTS
+from runfit.formatting import CLOCK, PERCENT, PLAIN, POINTS, p_value
 
 
 @pytest.mark.parametrize(
@@ -57,3 +57,7 @@ def test_an_interval_never_prints_as_a_point(estimate, spread):
     middle, low, high = (float(text.replace(",", "")) for text in shown)
     assert low < middle < high
     assert middle == pytest.approx(estimate, abs=0.06 * estimate * spread)
+
+
+def test_a_p_value_just_short_of_a_claim_does_not_look_like_one():
+    assert [p_value(p) for p in (0.0103, 0.0123)] == ["p = 0.0103", "p = 0.012"]

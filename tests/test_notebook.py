@@ -31,7 +31,7 @@ def test_frames_are_read_as_files_are(frame, tmp_path):
 def test_pandas_times_and_categories():
     times = pd.to_datetime(["2026-01-01 23:30", "2026-01-05 12:00"]).tz_localize("America/Lima")
     frame = pd.DataFrame({"score": [1, 2], "at": times, "device": pd.Categorical(["a", "b"])})
-    tallies = runfit.tally(frame, time="at", groups=["device"])
+    tallies = runfit.tally(frame, time="at", groups="device")
     assert [day.day for day in tallies.days["day"]] == [2, 5]
     assert list(tallies.by_group("device")) == ["a", "b"]
 

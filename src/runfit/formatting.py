@@ -5,9 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from runfit.verdicts import CLAIM_LEVEL
+
 
 def p_value(value: float) -> str:
-    return "p < 0.0001" if value < 1e-4 else f"p = {value:.2g}"
+    # Just above the level of a claim, two digits would seem to meet it.
+    digits = 3 if CLAIM_LEVEL < value < 1.05 * CLAIM_LEVEL else 2
+    return "p < 0.0001" if value < 1e-4 else f"p = {value:.{digits}g}"
 
 
 def quoted(label: str) -> str:

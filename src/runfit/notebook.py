@@ -52,6 +52,8 @@ def tally(data: Any, *, seed: int = 2011, **settings: Any) -> ScoreTallies | Str
 
 def read(data: Any, seed: int, settings: dict[str, Any]) -> Reading:
     settings = {key: value for key, value in settings.items() if value is not None}
+    if isinstance(settings.get("groups"), str):
+        settings["groups"] = [settings["groups"]]
     every_role = {role for roles in ROLES.values() for role in roles}
     columns = {role: settings.pop(role) for role in sorted(every_role) if role in settings}
     named = [kind for kind, roles in ROLES.items() if roles[0] in columns]

@@ -38,6 +38,10 @@ class Results:
         return self.labels.get(column, "time" if timed else column)
 
     @property
+    def scores(self) -> str:
+        return "times" if self.score_form is CLOCK else "scores"
+
+    @property
     def score_form(self) -> Form:
         """Clock times if the scores were written so."""
         ingest = self.tables.get("ingest", pl.DataFrame())

@@ -48,6 +48,15 @@ def test_the_spread_between_players(rng):
     assert summary["between_players"].item() == pytest.approx(1 / 5, abs=0.025)
 
 
+def test_a_favourite_track_is_no_difference_between_players(rng):
+    player = np.repeat(np.arange(3000), 5)
+    long = rng.random(len(player)) < rng.choice([0.1, 0.9], 3000)[player]
+    logs = rng.normal(0, 1, 3000)[player] + rng.normal(0, 2, len(player)) + 5 * long
+    tallies = tally_of(np.exp(logs), player=player, track=np.where(long, "long", "short"))
+    summary = measure_practice(tallies)["practice_summary"]
+    assert summary["between_players"].item() == pytest.approx(1 / 5, abs=0.025)
+
+
 def test_one_player_must_be_declared(rng):
     runs = pl.DataFrame(calibration.simulate(rng, 0.3, players=1, most=400)).drop("player")
     assert "practice" not in results_of(tally_of(**runs.to_dict()), "practice").tables

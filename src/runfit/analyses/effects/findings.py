@@ -105,7 +105,7 @@ class _Question:
             if self.outcome == Outcome.RISK and row["events"] < row["n"]:
                 text += " That takes runs that stopped early to be like those that went on."
             if CALENDAR in (row["allows_for"] or ""):
-                text += " Anything else that changed suddenly at the same time would look the same."
+                text += " If they came in turn, any other sudden change then would look the same."
             if row["basis"] == Basis.ADJUSTED and row["players_in_both"]:
                 text += f" {counted(row['players_in_both'], 'player')} played on both sides."
         elif verdict == Verdict.NONE:

@@ -60,7 +60,8 @@ def measure_practice(tallies: ScoreTallies, *, one_player: bool = False) -> Tabl
     recorded = np.bincount(number, history.log_score, last) / np.where(counts, counts, np.nan)
     logged = {"estimate": estimate, "lower": estimate - margin, "upper": estimate + margin}
     curve = pl.DataFrame(logged | {"recorded": recorded - recorded[0]}).select(pl.all().exp())
-    between = None if alone else _between_players(logs - estimate[number], history.player)
+    rest = logs - estimate[number] - _of_groups(history, fit.estimate[len(knots) - 1 :])
+    between = None if alone else _between_players(rest, history.player)
     known = (
         (Status.OK, None)
         if fit.margin[lead] < _WIDEST
@@ -104,6 +105,15 @@ def _fit(
     if full.by_model[lead] < _MOST_INFLATION * plain.by_model[lead] and full.margin[lead] > 0:
         return full, Calendar.ALLOWED_FOR
     return plain, Calendar.INSEPARABLE
+
+
+def _of_groups(history: History, coefficients: Floats) -> Floats:
+    """What each run's groups add, as far as the same players show it."""
+    added = np.zeros(history.rows.height)
+    for code, columns in history.groups().values():
+        own, coefficients = np.split(coefficients, [columns.shape[1]])
+        added += (columns @ np.nan_to_num(own))[code]
+    return added
 
 
 def _between_players(values: Floats, player: Ints) -> float:

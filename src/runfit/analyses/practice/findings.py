@@ -21,7 +21,8 @@ def findings(results: Results) -> Iterator[Finding]:
             f"second run, {summary['fifth']:,} for a fifth and {summary['tenth']:,} for a tenth."
         )
         if (share := summary["between_players"]) is not None:
-            text += f" Who is playing accounts for {PERCENT(share)} of the spread of scores."
+            spread = f"the spread of {results.scores}"
+            text += f" Who is playing accounts for {PERCENT(share)} of {spread}."
         yield Finding("practice", Verdict.FACT, text, "returns", subject="returns")
 
 
@@ -40,7 +41,8 @@ def _growth(results: Results, run: int, p_value: float, calendar: Calendar) -> F
         else f"There is only a hint that players get {way} ({formatting.p_value(p_value)})",
     }[verdict]
     text = (
-        f"{opening}: by run {run:,}, {'their' if alone else 'a player’s'} typical score is "
+        f"{opening}: by run {run:,}, {'their' if alone else 'a player’s'} typical "
+        f"{results.label('score')} is "
         f"{PLAIN.ranged(estimate, lower, upper, 'times their first')}."
     )
     if not alone and recorded and not lower <= recorded <= upper:

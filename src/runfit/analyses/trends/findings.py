@@ -53,7 +53,8 @@ def findings(results: Results) -> Iterator[Finding]:
                 "show no clear change" if row["lower"] <= 1 <= row["upper"] else "may have changed"
             )
             state = "held steady" if row["negligible"] else state
-            text = f"Scores {state} over time: {estimate}% ({lower}% to {upper}%) {pace}."
+            size = f"{estimate}% ({lower}% to {upper}%)"
+            text = f"{results.scores.capitalize()} {state} over time: {size} {pace}."
             text += caveat if results.tables["trend_span"]["same_players"].item() else ""
             yield _finding(
                 row, verdict_on(None, negligible=row["negligible"]), text, "drift", "undated"
@@ -70,7 +71,7 @@ def described(results: Results, table: str) -> pl.DataFrame:
     """`shifts` or `drift`, with `what` changed, and the `change` and `p` that the report gives."""
     rows, score = results.tables[table].drop_nulls(_ENDS), pl.col("quantity") == "score"
     ends, part = pl.col(_ENDS), 1 / 30 if (table, drift_period(results)) == ("drift", "day") else 1
-    names = {"score": "scores", "win_rate": "the win rate"}
+    names = {"score": results.scores, "win_rate": "the win rate"}
     what = [
         names.get(quantity) or f"the share of deaths by {quoted(cause)}"
         for quantity, cause in rows["quantity", "cause"].rows()
