@@ -72,7 +72,9 @@ def utf8_chunks(chunks: Iterable[bytes], path: str, encoding: str | None) -> Ite
 def whole_lines(chunks: Iterable[bytes], path: str) -> Iterator[Text]:
     rest, first = b"", 1
     for chunk, following in pairwise(chain(_with_few_lines(chunks), [b""])):
-        content = rest + chunk + (b"" if following or chunk.endswith(b"\n") else b"\n")
+        chunk += b"" if following or chunk.endswith(b"\n") else b"\n"
+        end = chunk.rfind(b"\n") + 1
+        content = b"".join((rest, memoryview(chunk)[: end or None]))
         ends = np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))
         if (position := content.find(0)) >= 0:
             line = first + ends.searchsorted(position)
@@ -82,9 +84,9 @@ def whole_lines(chunks: Iterable[bytes], path: str) -> Iterator[Text]:
                 f"{path}, line {first + too_long.argmax()}: the line is longer than the limit of "
                 f"{LONGEST_LINE // MEGABYTE} MB. Give each row a line of its own."
             )
-        if end := content.rfind(b"\n") + 1:
-            yield Text(content[:end], first, len(ends), not following)
-        rest, first = content[end:], first + len(ends)
+        if end:
+            yield Text(content, first, len(ends), not following)
+        rest, first = chunk[end:] if end else content, first + len(ends)
 
 
 def _with_few_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:

@@ -1,7 +1,6 @@
 """Times in UTC, from text and from the numbers that programs count them in."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -52,8 +51,7 @@ class TimeReader:
         elif cells.dtype.is_numeric():
             times = self._from_numbers(cells.cast(pl.Float64), lines)
         else:
-            text = as_text(cells)
-            times = self._like_the_first(text, lines)
+            times = self._like_the_first(text := as_text(cells), lines)
             if times.null_count() > text.null_count():
                 unread = (times.is_null() & text.is_not_null()).arg_true()
                 times.scatter(unread, self._any_form(text[unread], lines[unread]))
@@ -75,24 +73,20 @@ class TimeReader:
         return times - offset * 60_000_000
 
     def _from_numbers(self, numbers: pl.Series, lines: pl.Series) -> pl.Series:
-        name = self.time_format or self._reading_of(numbers, lines)
-        if "%" in name:
-            return _by_layout(numbers.cast(pl.Int64, strict=False).cast(pl.String), name)
-        start, units = _COUNTS[name]
-        times = [pl.first() * (unit * 1e6) + _microseconds(start) for unit in units]
-        time = pl.coalesce(pl.when(at.is_between(_FIRST_COUNTED, _LATEST)).then(at) for at in times)
-        step = 1 if name == "unix" else 1000  # a float holds the others to the millisecond
-        return numbers.to_frame().select((time / step).round().cast(pl.Int64) * step).to_series()
-
-    def _reading_of(self, numbers: pl.Series, lines: pl.Series) -> str:
-        """The one way to read a typical number as a date in the years of today's logs."""
+        """Read in the one way that puts a typical number in the years of today's logs."""
         some = numbers.drop_nulls().gather_every(numbers.count() // 100 + 1).sort()
-        dates = _dates_of(some[len(some) // 2]) if len(some) else {}
+        if self.time_format or not len(some):
+            return _counted(numbers, self.time_format or "unix")
+        typical = some.slice(len(some) // 2, 1)
+        digits = f"{typical[0]:.0f}"
+        layouts = [_DIGITS[n] for n in _DIGITS if n == len(digits) and "197" < digits < "22"]
+        readings = {name: _counted(typical, name).cast(TIME)[0] for name in [*_COUNTS, *layouts]}
+        dates = {name: date for name, date in readings.items() if date}
         # Apple counts from 2001, which suits any small number, so it only ever casts doubt.
         others = [name for name in dates if name != "apple"]
         plausible = [name for name in others if dates[name].year in _PLAUSIBLE_YEARS]
         if len(plausible) == 1 or not (plausible or "unix" in dates):
-            return (plausible or others or ["unix"])[0]
+            return _counted(numbers, (plausible or others or ["unix"])[0])
         meanings = " or ".join(f"{dates[name]:%Y-%m-%d}" for name in plausible or dates)
         raise Question(
             f"{self.path}, line {lines.filter(numbers.is_not_null())[0]}: the times in column "
@@ -133,22 +127,19 @@ class TimeReader:
         firsts, lasts = ({each[part] for each in found} for part in (1, 4))
         # Days vary more than years do, so 24-01-05 to 24-02-28 are not from 2001 to 2031.
         year_first = all(len(each) == 2 for each in firsts | lasts) and len(firsts) < len(lasts)
-        if year_first and not month_first and max(lasts) <= "31":
-            self._ask(found[0][0], dates, lines, "year")
-        elif day_first != month_first:
-            self.date_order = "day-first" if day_first else "month-first"
-        elif not month_first and all(each[2] == "." for each in found):
-            self.date_order = "day-first"  # nobody writes month.day.year
-        elif date := next((each[0] for each in found if int(each[1]) != int(each[3])), None):
-            self._ask(date, dates, lines, "month")
-
-    def _ask(self, date: str, dates: Distinct, lines: pl.Series, other: str) -> None:
-        line = lines.filter(dates.codes == dates.values.index(date))[0]
-        raise Question(
-            f"{self.path}, line {line}: the date '{date}' in column '{self.column}' is "
-            f"ambiguous, as the day or the {other} may come first.",
-            [{"date_order": "day-first"}, {"date_order": f"{other}-first"}],
-        )
+        year_first &= not month_first and max(lasts) <= "31"
+        unsure = [each[0] for each in found if year_first or int(each[1]) != int(each[3])]
+        dotted = all(each[2] == "." for each in found)  # nobody writes month.day.year
+        if not year_first and (day_first != month_first or (dotted and not month_first)):
+            self.date_order = "month-first" if month_first else "day-first"
+        elif unsure:
+            other = "year" if year_first else "month"
+            line = lines.filter(dates.codes == dates.values.index(unsure[0]))[0]
+            raise Question(
+                f"{self.path}, line {line}: the date '{unsure[0]}' in column '{self.column}' is "
+                f"ambiguous, as the day or the {other} may come first.",
+                [{"date_order": "day-first"}, {"date_order": f"{other}-first"}],
+            )
 
     def _midnight(self, date: str) -> int | None:
         from dateutil import parser
@@ -179,15 +170,11 @@ def _microseconds(time: datetime) -> int:
     return (time - _EPOCH) // timedelta(microseconds=1)
 
 
-def _dates_of(number: float) -> dict[str, datetime]:
-    """The dates that a number may stand for, by their `time_format`."""
-    dates = {}
-    for name, (start, units) in _COUNTS.items():
-        for time in (_microseconds(start) + number * unit * 1e6 for unit in units):
-            if _FIRST_COUNTED <= time <= _LATEST:
-                dates[name] = _EPOCH + timedelta(microseconds=time)
-    digits = f"{number:.0f}"
-    with suppress(KeyError, ValueError):
-        if "1970" < digits < "2200":
-            dates[_DIGITS[len(digits)]] = datetime.strptime(digits, _DIGITS[len(digits)])
-    return dates
+def _counted(numbers: pl.Series, time_format: str) -> pl.Series:
+    if "%" in time_format:
+        return _by_layout(numbers.cast(pl.Int64, strict=False).cast(pl.String), time_format)
+    start, units = _COUNTS[time_format]
+    times = [pl.first() * (unit * 1e6) + _microseconds(start) for unit in units]
+    time = pl.coalesce(pl.when(at.is_between(_FIRST_COUNTED, _LATEST)).then(at) for at in times)
+    step = 1 if time_format == "unix" else 1000  # a float holds the others to the millisecond
+    return numbers.to_frame().select((time / step).round().cast(pl.Int64) * step).to_series()

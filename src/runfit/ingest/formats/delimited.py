@@ -111,19 +111,14 @@ def _read_block(text: Text, layout: _Layout) -> tuple[Block, bytes]:
     """The rows, and the start of one that goes on in the next block."""
     block = Block([], {}, layout.names, semicolons=layout.separator == ";")
     if len(text.content) < FEW_BYTES or not layout.positions:
-        held, _ = _read_odd_rows(text, range(text.lines), layout, block)
-        return block, held
-    frame, odd = _read_whole_rows(text, layout)
+        return block, _read_odd_rows(text, range(text.lines), layout, block)[0]
+    (frame, odd), held = _read_whole_rows(text, layout), b""
     # Empty rows and repeated headers are whole too, but only a closer look can tell them.
     first = min(layout.positions.values())
-    doubtful = frame[str(first)].lt("!").fill_null(True)
-    if doubtful.any():
+    if (doubtful := frame[str(first)].lt("!").fill_null(True)).any():
         doubtful = frame.select(pl.all_horizontal(pl.exclude("line").fill_null("") < "!"))[:, 0]
-    if layout.header:
-        doubtful |= frame[str(first)].eq_missing(layout.header[first])
-    odd = np.union1d(odd, frame["line"].filter(doubtful).to_numpy() - text.first_line)
-    held = b""
-    if len(odd):
+    doubtful |= frame[str(first)].eq_missing(layout.header[first]) if layout.header else False
+    if len(odd := np.union1d(odd, frame["line"].filter(doubtful).to_numpy() - text.first_line)):
         held, taken = _read_odd_rows(text, odd.tolist(), layout, block)
         others = {str(at): block.fields[name] for name, at in layout.positions.items()}
         mended = pl.DataFrame({**others, "line": block.lines}, schema=frame.schema)
@@ -144,9 +139,10 @@ def _read_whole_rows(text: Text, layout: _Layout) -> tuple[pl.DataFrame, NDArray
         whole, spans, ends = _find_rows(data, ord(layout.separator), last)
         lines, odd = lines[(spans.cumsum() - spans)[whole]], np.flatnonzero((~whole).repeat(spans))
         content = data[whole.repeat(np.diff(ends, prepend=-1))].tobytes() if len(odd) else content
+    padding = b"\n" * content.startswith(b"x")  # or Polars would take x^ for zlib
     frame = pl.read_csv(
-        b"\n" + content,  # or Polars would take a first x^ for zlib
-        skip_lines=1,
+        padding + content,
+        skip_lines=len(padding),
         has_header=False,
         separator=layout.separator,
         schema={str(position): pl.String for position in range(len(layout.names))},
@@ -154,9 +150,8 @@ def _read_whole_rows(text: Text, layout: _Layout) -> tuple[pl.DataFrame, NDArray
         null_values=list(NULLS) if b"N" in content else None,
         raise_if_empty=False,
     )
-    if layout.padded:
-        frame = frame.select(pl.all().str.strip_chars().replace(NULLS, None))
-    return frame.with_columns(lines), odd
+    trimmed = [pl.all().str.strip_chars().replace(NULLS, None)] if layout.padded else []
+    return frame.with_columns(*trimmed, lines), odd
 
 
 def _find_rows(
