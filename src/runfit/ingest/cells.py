@@ -10,11 +10,9 @@ from typing import Any
 
 import polars as pl
 
-_LEADING_ROWS = 5_000
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff\u00ad]")
-_TRUTHS = dict.fromkeys(("1", "1.0", "true", "t", "yes", "y", "on"), True) | dict.fromkeys(
-    ("0", "0.0", "false", "f", "no", "n", "off"), False
-)
+_YES = {"1", "1.0", "true", "t", "yes", "y", "on"}
+_NO = {"0", "0.0", "false", "f", "no", "n", "off"}
 
 
 def tidy(label: str | None) -> str:
@@ -30,7 +28,7 @@ def fold(label: str | None) -> str:
 
 
 def truth(cell: str | None) -> bool | None:
-    return _TRUTHS.get(fold(cell))
+    return True if fold(cell) in _YES else False if fold(cell) in _NO else None
 
 
 def mixed(text: pl.Series, numbers: pl.Series) -> pl.Series:
@@ -76,7 +74,7 @@ def as_text(cells: pl.Series) -> pl.Series:
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if cells.dtype == pl.Datetime:
         return cells.dt.to_string("%Y-%m-%d %H:%M:%S%.f")
-    return cells if cells.dtype == pl.String else cells.cast(pl.String)
+    return cells.cast(pl.String)
 
 
 def blank_to_null(cells: pl.Series) -> pl.Series:
@@ -90,14 +88,9 @@ class Distinct:
 
     def __init__(self, cells: pl.Series) -> None:
         text = as_text(cells).fill_null("")
-        # The first rows mostly show every label, which saves a pass over the others.
-        values = text.head(_LEADING_ROWS).unique(maintain_order=True)
-        codes = text.cast(pl.Enum(values), strict=False)
-        if codes.has_nulls():
-            values = pl.concat([values, text.filter(codes.is_null()).unique(maintain_order=True)])
-            codes = text.cast(pl.Enum(values))
+        values = text.unique(maintain_order=True)
         self.values: list[str] = values.to_list()
-        self.codes = codes.to_physical()
+        self.codes = text.cast(pl.Enum(values)).to_physical()
 
     def map(self, function: Callable[[str], Any], dtype: Any) -> pl.Series:
         return self.spread([function(value) for value in self.values], dtype)

@@ -18,8 +18,6 @@ _TELLING = r"\d[:']\d|\d ?(?:h|s|sec|ms|min)\b|\dh\d|^p"
 
 def seconds(cells: pl.Series) -> pl.Series:
     """Null where a cell is no duration."""
-    if cells.dtype == pl.Duration:
-        return cells.dt.total_microseconds() / 1e6
     if cells.dtype == pl.Time:
         return cells.to_physical() / 1e9
     text = as_text(cells).str.strip_chars().str.to_lowercase()

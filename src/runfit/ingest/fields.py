@@ -52,11 +52,9 @@ class Fields:
     def amounts(self, name: str) -> tuple[pl.Series, pl.Series]:
         """Numbers, with durations as seconds, and which were durations."""
         cells, numbers = self.cells[name], self.numbers(name)
-        if numbers.null_count() == cells.null_count():
-            return numbers, numbers.is_not_null() & (cells.dtype == pl.Duration)
-        unread = numbers.is_null()
-        numbers.scatter(unread.arg_true(), seconds(cells.filter(unread)))
-        return numbers, unread & numbers.is_not_null()
+        if (unread := numbers.is_null() & cells.is_not_null()).any():
+            numbers.scatter(unread.arg_true(), seconds(cells.filter(unread)))
+        return numbers, numbers.is_not_null() & (unread | (cells.dtype == pl.Duration))
 
     def times(self, name: str) -> pl.Series:
         reader = TimeReader(self.path, name, self.settings.date_order, self.settings.time_format)
@@ -100,15 +98,13 @@ class Fields:
 
 
 def _recoder(name: str, rules: dict[str, str]) -> Callable[[str], str]:
-    patterns = []
-    for pattern, label in rules.items():
-        try:
-            patterns.append((re.compile(str(pattern), re.IGNORECASE), str(label)))
-        except re.error as error:
-            raise InputError(
-                f"`recode` for column '{name}': '{pattern}' is not a regular expression ({error}). "
-                "Put a backslash before ( ) [ ] * + ? to mean the character itself."
-            ) from None
+    try:
+        patterns = [(re.compile(str(each), re.IGNORECASE), str(rules[each])) for each in rules]
+    except re.error as error:
+        raise InputError(
+            f"`recode` for column '{name}': {error.pattern!r} is not a regular expression "
+            f"({error}). Put a backslash before ( ) [ ] * + ? to mean the character itself."
+        ) from None
     literal = {fold(str(pattern)): str(label) for pattern, label in rules.items()}
 
     def recode(cell: str) -> str:

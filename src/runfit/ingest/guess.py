@@ -1,7 +1,6 @@
 """Which column plays which role, by the columns' names and contents."""
 
 import itertools
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -43,13 +42,12 @@ _FITS: dict[str, Test] = {
 
 def events(column: Column, pattern: str) -> list[str]:
     """The labels that are such events, if the column says how levels end."""
-    labels = column.cells.drop_nulls().unique(maintain_order=True).head(_MOST_LABELS).to_list()
-    found = {
-        each: [label for label in labels if re.search(each, label.lower()) and len(label) < 30]
-        for each in (vocabulary.START, vocabulary.FAIL, vocabulary.PASS)
-    }
-    ends = found[vocabulary.FAIL] and found[vocabulary.PASS] and len(labels) < _MOST_LABELS
-    return found[pattern] if ends else []
+    labels = column.cells.drop_nulls().unique(maintain_order=True)
+    if len(labels) >= _MOST_LABELS:
+        return []
+    labels = labels.filter(labels.str.len_chars() < 30)
+    ends = all(labels.str.contains(each).any() for each in (vocabulary.FAIL, vocabulary.PASS))
+    return labels.filter(labels.str.contains(pattern)).to_list() if ends else []
 
 
 def is_progression(column: Column) -> bool:
@@ -71,9 +69,7 @@ class Guess:
         """The columns that pass the test and have the best of these names, whole or as a word."""
         free = self.free(bool)
         for whole, name in itertools.product((True, False), names.split()):
-            called = (
-                each for each in free if name in (["".join(each.words)] if whole else each.words)
-            )
+            called = [each for each in free if name in ([each.key] if whole else each.words)]
             if found := list(filter(test, called)):
                 return found
         return []
@@ -84,7 +80,7 @@ class Guess:
 
         def fits(column: Column) -> object:
             # So that player_level is neither a player nor a level.
-            plain = "".join(column.words) in neutral or set(column.words) <= neutral
+            plain = column.key in neutral or set(column.words) <= neutral
             strict = role in ("player", "session", "order", "level", "length")
             return (plain or not strict) and _FITS.get(role, bool)(column)
 
@@ -93,12 +89,9 @@ class Guess:
         return varied if varied and role == "player" else self.named(names, fits)
 
     def measures(self) -> list[Column]:
-        def is_measure(column: Column) -> bool:
-            counter = len(column.numbers) > 3 and (column.numbers.diff() == 1).all()
-            is_label = "".join(column.words[-1:]) in vocabulary.NOT_MEASURES
-            return _is_amount(column) and not (column.is_binary or counter or is_label)
-
-        return self.free(is_measure)
+        found = self.free(lambda each: _is_amount(each) and not each.is_binary)
+        found = [each for each in found if vocabulary.NOT_MEASURES.isdisjoint(each.words[-1:])]
+        return [each for each in found if len(each.numbers) < 4 or (each.numbers.diff() != 1).any()]
 
     def readings(self, kinds: list[str]) -> list[Roles]:
         """The best-founded choices of the main column, for these kinds of data."""
@@ -128,11 +121,7 @@ class Guess:
             each("score", measures)
             + each("length", short if len(measures) == 1 or kinds == ["streaks"] else [])
             + each("made", self.free(_FITS["made"])),
-            [
-                {ROLES[kind][0]: self.columns[0]}
-                for kind in kinds
-                if len(self.columns) == len(kinds) == 1
-            ],
+            each(ROLES[kinds[0]][0], self.columns if len(self.columns) == len(kinds) == 1 else []),
         ]
         mains = {ROLES[kind][0] for kind in kinds}
         fitting = ([roles for roles in tier if mains & roles.keys()] for tier in tiers)
@@ -140,19 +129,21 @@ class Guess:
 
     def fill_roles(self, kind: str) -> None:
         for role in sorted(ROLES[kind], key=lambda role: role == "order"):
-            found = (
-                [] if role in self.roles else self.for_role(role) or self._by_content(role, kind)
-            )
+            found = self.for_role(role) or self._by_content(role, kind)
             if role == "order":
-                found = [column for column in found if self._orders_attempts(column)]
+                within = self._playing("player", "session")
+                found = [each for each in found if not each.cells.has_nulls()]
+                found = [each for each in found if _frame([*within, each]).is_unique().all()]
             elif role == "tries" and not (self.roles["made"].numbers > 1).any():
                 # Beside an outcome it may number the attempt, unless a level has one row.
-                keys = [self.roles[each] for each in ("player", "level") if each in self.roles]
-                found = (
-                    found if not keys or _frame(keys).is_unique().to_numpy().mean() > 0.5 else []
-                )
+                keys = self._playing("player", "level")
+                if keys and _frame(keys).is_unique().to_numpy().mean() <= 0.5:
+                    continue
             if found:
-                self.roles[role] = found[0]
+                self.roles.setdefault(role, found[0])
+
+    def _playing(self, *roles: str) -> list[Column]:
+        return [self.roles[role] for role in roles if role in self.roles]
 
     def _by_content(self, role: str, kind: str) -> list[Column]:
         texts = self.free(lambda column: column.is_text)
@@ -162,16 +153,10 @@ class Guess:
         if role == "cause":
             killers = [each for each in texts if "-" in each.labels and self.unnamed]
             return killers or [each for each in texts if each.mostly(vocabulary.DEATH)]
-        if role == "player" and self.unnamed:
-            if kind == "scores":
-                texts = [each for each in texts if not each.mostly(vocabulary.DEVICE)]
-                return [t for t in texts if len(t.labels) > _FEW_LABELS or not _is_grouping(t)]
-            return texts
-        return []
-
-    def _orders_attempts(self, column: Column) -> bool:
-        within = [self.roles[role] for role in ("player", "session") if role in self.roles]
-        return not column.cells.has_nulls() and _frame([*within, column]).is_unique().all()
+        if kind == "scores":
+            texts = [each for each in texts if not each.mostly(vocabulary.DEVICE)]
+            texts = [t for t in texts if len(t.labels) > _FEW_LABELS or not _is_grouping(t)]
+        return texts if role == "player" and self.unnamed else []
 
     def id(self) -> list[Column]:
         """Columns on which rows repeat only when they repeat in full, and some rows do."""
@@ -181,20 +166,18 @@ class Guess:
             exact = time.cells.str.contains(r"^\d{10}|:\d\d:(?:[1-5]\d|0[1-9])").any()
             keys += [[self.roles["player"], time]] if exact else []
         for key in keys:
-            complete = _frame(key).drop_nulls()
-            distinct = complete.n_unique()
+            distinct = (complete := _frame(key).drop_nulls()).n_unique()
             if 0.99 * whole <= distinct < complete.height and distinct > complete.height / 10:
                 return key
         return []
 
     def groups(self, kind: str) -> list[Column]:
-        def is_setting(column: Column) -> bool:
-            return not set(column.words).isdisjoint(vocabulary.SETTINGS.split())
+        settings = self.free(lambda each: {*each.words} & {*vocabulary.SETTINGS.split()})
 
         def qualifies(column: Column) -> bool:
             if self.unnamed and not column.mostly(vocabulary.DEVICE):
                 return False  # any other labels may be people's names
-            if is_setting(column) and 2 <= len(column.labels) <= _MOST_LABELS:
+            if column in settings and 2 <= len(column.labels) <= _MOST_LABELS:
                 return True
             # People are no groups, and a run's last place is its result.
             elsewhere = set(column.words) & {*vocabulary.NAMES["player"].split(), "place"}
@@ -205,7 +188,7 @@ class Guess:
             return not (is_alias or column.mostly("@") or column.mostly(vocabulary.DEATH))
 
         found = self.free(lambda column: column.name != ALL and qualifies(column))
-        return sorted(found, key=lambda column: not is_setting(column))[:_MOST_GROUPINGS]
+        return sorted(found, key=lambda column: column not in settings)[:_MOST_GROUPINGS]
 
 
 def _frame(columns: list[Column]) -> pl.DataFrame:

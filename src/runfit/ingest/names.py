@@ -35,14 +35,10 @@ def locate(wanted: Sequence[str], found: Sequence[str], place: str) -> dict[str,
         return {name.strip(): index for index, name in enumerate(found) if name.strip()}
     positions = {}
     for name in wanted:
-        for holder in holders(name):
-            if len(places := matches(holder, found)) > 1:
-                raise InputError(
-                    f"{place}: {len(places)} columns are called '{holder}'. Rename all but one."
-                )
-            if places:
-                positions[holder] = places[0]
-                break
+        holder = next((each for each in holders(name) if matches(each, found)), name)
+        if len(places := matches(holder, found)) > 1:
+            raise InputError(f"{place}: {len(places)} columns are called '{holder}'. Rename some.")
+        positions |= {holder: places[0]} if places else {}
     return positions
 
 

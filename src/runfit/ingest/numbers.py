@@ -12,7 +12,6 @@ _OTHER = {".": ",", ",": "."}
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 # Other units, such as km, would need converting.
 _UNIT = r"(\d)\s*(?:m|met(?:er|re)s?|(?i:pts?|points?))\s*$"
-_SAMPLED_CELLS = 100
 
 
 @dataclass
@@ -33,11 +32,13 @@ class NumberReader:
         if cells.dtype == pl.Struct:
             text, stored = cells.struct.unnest()
             return stored.fill_null(self.read(text.set(stored.is_not_null(), None), lines))
-        cells = self._without_unit(as_text(cells))
-        if self.decimal == ".":
-            numbers = cells.cast(pl.Float64, strict=False)
-        else:
-            numbers = cells.cast(pl.Int64, strict=False).cast(pl.Float64)
+        cells = as_text(cells)
+        # Among plain numbers, 1.2m is more likely millions than metres.
+        if self._has_unit is None and len(first := cells.head(100).drop_nulls()):
+            self._has_unit = first.str.contains(_UNIT).sum() > len(first) / 2
+        cells = cells.str.replace(_UNIT, "${1}") if self._has_unit else cells
+        plainest = pl.Float64 if self.decimal == "." else pl.Int64
+        numbers = cells.cast(plainest, strict=False).cast(pl.Float64)
         if numbers.null_count() == cells.null_count():
             return numbers
         unread = (numbers.is_null() & cells.is_not_null()).arg_true()
@@ -48,32 +49,22 @@ class NumberReader:
             self.decimal = self._find_mark(plain, numbers, lines.gather(unread))
         return numbers.scatter(unread, _parse(plain, self.decimal or "."))
 
-    def _without_unit(self, cells: pl.Series) -> pl.Series:
-        # Among plain numbers, 1.2m is more likely millions than metres.
-        if self._has_unit is None and len(first := cells.head(_SAMPLED_CELLS).drop_nulls()):
-            self._has_unit = first.str.contains(_UNIT).sum() > len(first) / 2
-        return cells.str.replace(_UNIT, "${1}") if self._has_unit else cells
-
     def _find_mark(self, text: pl.Series, integers: pl.Series, lines: pl.Series) -> str | None:
         either = text.str.contains(_EITHER)
         telling = text.filter(~either)
         votes = {mark: _parse(telling, mark).count() for mark in _OTHER}
         if votes["."] != votes[","]:
             return max(votes, key=votes.__getitem__)
-        if not either.any():
+        if not len(open_ones := text.filter(either)):
             return None
-        open_ones = text.filter(either)
         marks = {mark for mark in _OTHER if open_ones.str.contains(mark, literal=True).any()}
         # No program writes 2,860 beside 102 for decimals: it would be 2,86 or 102,000.
         small = pl.concat([integers, _parse(telling, ".")]).is_between(1, 999).any()
         grouped = small and open_ones.str.ends_with("0").any()
-        if marks == {"."} and not self.semicolons:
-            if not grouped:
-                return "."
-        elif grouped and len(marks) == 1:
-            return _OTHER[marks.pop()]
-        value = open_ones[0]
-        mark = value[-4]
+        is_point = marks == {"."} and not self.semicolons
+        if is_point != grouped and len(marks) == 1:
+            return "." if is_point else _OTHER[marks.pop()]
+        value, mark = open_ones[0], open_ones[0][-4]
         raise Question(
             f"{self.path}, line {lines.filter(either)[0]}: '{value}' in column '{self.column}' is "
             f"ambiguous, as it may be {value.replace(mark, '')} or a fraction.",
@@ -96,6 +87,4 @@ def _parse(text: pl.Series, decimal: str) -> pl.Series:
         grouped = rf"^[-+]?[1-9]\d{{0,2}}(?:[{separator}]\d{{2,3}})*[{separator}]\d{{3}}"
         valid = ~separated | text.str.contains(rf"{grouped}(?:[{decimal}]\d*)?$")
         text = text.str.replace_all(separator, "", literal=True).set(~valid, None)
-    if decimal == ",":
-        text = text.str.replace(",", ".", literal=True)
-    return text.cast(pl.Float64, strict=False)
+    return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)

@@ -87,13 +87,10 @@ def _add(
         if len(block.lines):
             absent = block.absent if summary.absent is None else block.absent & {*summary.absent}
             summary.absent, summary.found = sorted(absent), summary.found or block.found
-    counts = [
-        np.bincount(lines // FILE_STRIDE, minlength=len(read)) if len(read) > 1 else [len(lines)]
-        for lines in (rows.kept["line"], rows.rejected["line"], rows.clock_lines)
-    ]
+    lines = rows.kept["line"], rows.rejected["line"], rows.clock_lines
+    counts = [np.bincount(each // FILE_STRIDE, minlength=len(read)) for each in lines]
     for file, *new in zip(read, read.values(), *counts, strict=True):
-        old = summary.files.get(file, [0] * len(new))
-        summary.files[file] = [int(a + b) for a, b in zip(old, new, strict=True)]
+        summary.files[file] = np.add(summary.files.get(file, 0), new).tolist()
     summary.kept |= {name: rows.kept.height} if rows.kept.height else {}
     summary.rejected += [name] if rows.rejected.height else []
     for column, label in settings.label_columns.items():
@@ -105,12 +102,10 @@ def _add(
 
 
 def _write(rows: Rows, files: list[str], first: int, folder: Path, name: str) -> None:
-    places, lines = rows.kept["line"] // FILE_STRIDE, rows.kept["line"] % FILE_STRIDE
-    file, kept = pl.Series("file", files, pl.Categorical).gather(places), rows.kept
-    if kept.height:
-        part.write(
-            pl.DataFrame([file, *kept.with_columns(lines)]), part.piece(folder, "kept", name)
-        )
+    if (kept := rows.kept).height:
+        file = pl.Series("file", files, pl.Categorical).gather(kept["line"] // FILE_STRIDE)
+        kept = pl.DataFrame([file, kept["line"] % FILE_STRIDE, *kept.drop("line")])
+        part.write(kept, part.piece(folder, "kept", name))
     line = pl.col("line") + first * FILE_STRIDE
     if kept.height and rows.ids is not None:
         part.write(rows.ids.with_columns(line), part.piece(folder, "ids", name))

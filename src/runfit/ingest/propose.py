@@ -14,6 +14,7 @@ from runfit.ingest.names import matches, missing_column
 from runfit.ingest.rows import convert
 from runfit.ingest.settings import ROLES, ParseSettings
 from runfit.ingest.survey import Column, first_blocks, survey
+from runfit.ingest.vocabulary import FAIL, PASS, QUITS, START, WINS
 
 _MOST_ANSWERS = 12
 _COMMON_CAUSE = 10  # runs
@@ -37,10 +38,8 @@ def propose(paths: list[str], kind: str | None, columns: dict[str, str], **given
     main, keys = guess.roles[ROLES[kind][0]], dict[str, Any]()
     if kind == "attempts" and is_progression(main):
         guess.roles["level"] = main
-    elif kind == "attempts" and events(
-        main, vocabulary.START if main.is_binary else vocabulary.PASS
-    ):
-        keys = {"hits": events(main, vocabulary.PASS), "misses": events(main, vocabulary.FAIL)}
+    elif kind == "attempts" and events(main, START if main.is_binary else PASS):
+        keys = {"hits": events(main, PASS), "misses": events(main, FAIL)}
         where = {main: keys["hits"] + keys["misses"]}
         if numbered := [label for label in keys["hits"] if re.search(r"\d", label)]:
             raise InputError(
@@ -59,7 +58,7 @@ def propose(paths: list[str], kind: str | None, columns: dict[str, str], **given
     if kind == "scores":
         if main.is_time and main in Guess(seen, False).for_role("time"):
             raise InputError(f"{paths[0]}: '{main.name}' holds dates. Name another with --score.")
-        is_race = main.is_duration or re.match(vocabulary.RACES, "".join(main.words))
+        is_race = main.is_duration or re.match(vocabulary.RACES, main.key)
         lower = bool(is_race) and vocabulary.ENDURANCE.isdisjoint(main.words)
         keys = {"better": "lower" if lower else None} | _endings(guess, where, lower)
         keys["id"] = guess.id()
@@ -91,23 +90,17 @@ def _by_name(value: Any) -> Any:
 
 def _choose_kind(guess: Guess, kind: str | None, path: str) -> str:
     """The kind of data, with its main column among the roles."""
-    kinds = [
-        each for each in ROLES if kind in (None, each) and guess.roles.keys() <= {*ROLES[each]}
-    ]
+    kinds = [each for each in ([kind] if kind else ROLES) if guess.roles.keys() <= {*ROLES[each]}]
     if not kinds:
         options = " and ".join(f"--{role}" for role in guess.roles)
         raise InputError(f"{options}: not all apply to {kind or 'one kind of data'}. Drop one.")
     if all(ROLES[each][0] not in guess.roles for each in kinds):
         readings = guess.readings(kinds)
-        shown = ", ".join(
-            f"{each.name} ({tidy(next(iter(each.cells.drop_nulls()), 'blank'))[:20]})"
-            for each in guess.columns[:40]
-        )
+        firsts = {each.name: each.cells.first(ignore_nulls=True) for each in guess.columns[:40]}
+        shown = ", ".join(f"{name} ({tidy(str(firsts[name] or 'blank'))[:20]})" for name in firsts)
         problem = f"{path}: cannot tell what to analyse. Columns, each with a value: {shown}."
         if not readings:
-            raise InputError(
-                f"{problem} Add --score, --length or --made, or --pattern for free text."
-            )
+            raise InputError(f"{problem} Add --score, --length, --made or, for text, --pattern.")
         if len(readings) > 1:
             raise Question(problem, _by_name(readings[:_MOST_ANSWERS]))
         guess.roles |= readings[0]
@@ -127,11 +120,8 @@ def _endings(guess: Guess, where: dict[Column, Any], lower: bool) -> dict[str, d
         keys["recode"] |= {column: rules} if rules else {}
         labels = {fold(label): label for label in (*counts, *rules.values())}
         # To escape is to give up in NetHack, but to win in Brogue, where one can also master it.
-        wins = vocabulary.WINS | ({"escaped"} if "mastered" in labels else set())
-        for key, words in (
-            ("won", set() if lower else wins),
-            ("censored", vocabulary.QUITS - wins),
-        ):
+        wins = WINS | ({"escaped"} if "mastered" in labels else set())
+        for key, words in (("won", set() if lower else wins), ("censored", QUITS - wins)):
             if (found := [labels[each] for each in labels if each in words]) and not keys[key]:
                 keys[key] = {column: found[0] if len(found) == 1 else found}
         if "reset" in labels and "mastered" in labels:  # Brogue's mark between runs
@@ -147,7 +137,7 @@ def _recode(counts: Counter[str]) -> dict[str, str]:
     shared = [(stem, variants) for stem, variants in shared if variants > 2]
     if len(rare) < 20 or sum(variants for _, variants in shared) < len(counts) / 2:
         shared = []
-    endings = [stem for stem in stems.values() if stem in vocabulary.QUITS | vocabulary.WINS]
+    endings = [stem for stem in stems.values() if stem in QUITS | WINS]
     rules = {f"{stem} .*": stem for stem in endings}
     for stem in (stem for stem, _ in shared if stem not in endings):
         common = [label for label in stems if stems[label] == stem and label not in rare]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -27,17 +27,14 @@ _MOST_ROWS = 50_000
 _NEARLY_ALL = 0.9
 
 
-@dataclass(eq=False)
 class Column:
-    name: str
-    cells: pl.Series  # text, null where blank
-
-    @cached_property
-    def words(self) -> list[str]:
-        """The words in the last part of the name, or the last two where it is `id` or `name`."""
-        parts = self.name.rstrip(".").split(".")
+    def __init__(self, name: str, cells: pl.Series) -> None:
+        self.name, self.cells = name, cells  # text, null where blank
+        # The words in the last part of the name, or the last two where it is `id` or `name`.
+        parts = name.rstrip(".").split(".")
         last = " ".join(parts[-2 if parts[-1].casefold() in ("id", "name") else -1 :])
-        return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", last).casefold())
+        self.words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", last).casefold())
+        self.key = "".join(self.words)
 
     @cached_property
     def labels(self) -> list[str]:
@@ -80,7 +77,7 @@ class Column:
         return bool(self.labels) and not others
 
     def keep(self, rows: pl.Series) -> None:
-        self.__dict__ = {"name": self.name, "cells": self.cells.filter(rows)}  # without the caches
+        self.__dict__ = vars(Column(self.name, self.cells.filter(rows)))  # without the caches
 
     def mostly(self, pattern: str) -> bool:
         return self.cells.str.contains(pattern).sum() > self.cells.count() / 2
@@ -133,9 +130,8 @@ def _columns(paths: list[str], reading: ParseSettings) -> tuple[list[Column], Bl
             partial |= tables[-1].keys() ^ names.keys()
         names |= {name_key(name): name for name in block.fields if name_key(name) not in names}
     frame = pl.concat(map(pl.DataFrame, tables or [{}]), how="diagonal")
-    return [
-        Column(names[each.name], each.alias("")) for each in frame if each.name not in partial
-    ], first
+    common = [each for each in frame if each.name not in partial]
+    return [Column(names[each.name], each.alias("")) for each in common], first
 
 
 def _text(cells: Cells) -> pl.Series:

@@ -41,11 +41,9 @@ QUITS = frozenset(
 )
 SHOTS = frozenset({"made", "make", "missed", "hit", "miss", "h", "m"})
 # The events of a level: its start is no attempt.
-START, FAIL, PASS = (
-    r"start|begin",
-    r"fail|los[est]|defeat|quit|abandon",
-    r"complet|(?<![a-z])w[io]n|victory|pass|success",
-)
+START = r"(?i)start|begin"
+FAIL = r"(?i)fail|los[est]|defeat|quit|abandon"
+PASS = r"(?i)complet|(?:^|[^a-z])w[io]n|victory|pass|success"
 # The events of GameAnalytics that end a level, such as Complete:World1:Level5.
 PROGRESSION = r"(?i)^(complete|fail):(.+)"
 DEATH = r"(?i)\b(?:kill|death|died|fall|fell|hit|crash|drown|slain|missing|wall|collid)"

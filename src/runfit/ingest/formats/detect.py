@@ -23,6 +23,7 @@ from runfit.ingest.formats.delimited import read_delimited
 from runfit.ingest.formats.json_files import read_document
 from runfit.ingest.formats.json_records import reach_into
 from runfit.ingest.formats.logs import read_json_lines, read_key_values, read_text
+from runfit.ingest.formats.workbook import read_workbook
 from runfit.ingest.limits import MEGABYTE, MOST_TITLE_ROWS
 from runfit.ingest.names import matches, missing_column
 from runfit.ingest.settings import ParseSettings, is_data
@@ -35,11 +36,8 @@ progress = partial(tqdm, delay=2, disable=None, unit_scale=True)
 _PAIRS = re.compile(r"\s*[\w. -]+=[^\t]*?(?:[\t:] ?[\w. -]+=|$)")
 _JSON = re.compile(rb'\s*(?:\{\s*["}]|\[\s*(?:[\[\]{"]|$|[-\d.]+\s*,))')
 _UNSUPPORTED = {
-    "an SQLite database": re.compile(rb"SQLite format 3"),
     "an xls or password-protected workbook": re.compile(rb"\xd0\xcf\x11\xe0"),
-    "a 7z, rar or tar archive": re.compile(rb"(?s)7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]"),
-    "Arrow, Avro or ORC": re.compile(rb"ARROW1\0|Obj\x01|ORC[\0-\x1f]"),
-    "a PDF or a picture": re.compile(rb"%PDF-|\x89PNG|\xff\xd8\xff"),
+    "an SQLite database, or a PDF": re.compile(rb"SQLite format 3|%PDF-"),
     "XML or HTML": re.compile(rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)"),
     "SQL": re.compile(
         rb"(--.*\n|/\*.*\n|\s)*(CREATE TABLE|DROP TABLE|INSERT INTO|PRAGMA|SET \w+ =)"
@@ -62,6 +60,8 @@ def read_blocks(path: str, settings: ParseSettings) -> Iterator[Block]:
         raise damaged(path, "file", error) from None
     except RecursionError:
         raise unsupported(path, "JSON nested deeper than about 900 levels") from None
+    except RuntimeError as error:  # as zipfile reports a password or Deflate64
+        raise unsupported(path, str(error)) from None
 
 
 def completed(block: Block, path: str, wanted: list[str]) -> Block:
@@ -117,18 +117,12 @@ def _files(file: IO[bytes], path: str, settings: ParseSettings) -> Iterator[tupl
         archive = zipfile.ZipFile(file)
         names = sorted(archive.namelist())
         if "xl/workbook.xml" in names:
-            from runfit.ingest.formats.workbook import read_workbook
-
             yield path, read_workbook(archive, path, settings)
         elif packed or "mimetype" in names or "[Content_Types].xml" in names:
             raise unsupported(path, "an archive in an archive, or a document other than xlsx")
         else:
             for name in filter(is_data, names):
-                try:
-                    member = archive.open(name)
-                except RuntimeError:
-                    raise unsupported(path, "a zip archive with a password or Deflate64") from None
-                yield from _files(member, f"{path}/{name}", settings)
+                yield from _files(archive.open(name), f"{path}/{name}", settings)
 
 
 def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:

@@ -68,11 +68,8 @@ def _rows(table: dict[str, Any]) -> list[dict[str, Any]]:
     if {*map(type, table.values())} != {dict}:
         return []
     if all(map(_ID.fullmatch, table)):
-        return [
-            row
-            for key, each in table.items()
-            for row in [{"owner": key} | inner for inner in _rows(each)] or [{"id": key} | each]
-        ]
+        inner = [{"owner": key} | row for key, each in table.items() for row in _rows(each)]
+        return inner or [{"id": key} | row for key, row in table.items()]
     first = next(iter(table.values()))
     if all(map(_ID.fullmatch, first)) and dict not in map(type, first.values()):
         return [{name: cells.get(key) for name, cells in table.items()} for key in first]
@@ -122,12 +119,11 @@ class _Cursor:
 
     def _following(self, name: str) -> Records:
         """The objects that come next and begin alike, which shows where each one ends."""
-        if opening := _OPENING.match(self._text, self._at):
-            gap = opening[1]
-            while (end := self._text.find(opening[0], self._at + 1, self._at + 2**16)) > 0:
-                if (value := load(self._text[self._at + len(gap) : end])) is None:
-                    break
-                yield name, self._line + gap.count("\n"), self._take(value, end)
+        opening = _OPENING.match(self._text, self._at)
+        while opening and (end := self._text.find(opening[0], self._at + 1, self._at + 2**16)) > 0:
+            if (value := load(self._text[self._at + len(opening[1]) : end])) is None:
+                break
+            yield name, self._line + opening[1].count("\n"), self._take(value, end)
 
     def _peek(self, width: int = LONGEST_LINE) -> str:
         """Move to the next value or bracket."""

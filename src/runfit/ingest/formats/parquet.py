@@ -20,10 +20,9 @@ def read_parquet(file: IO[bytes], path: str, wanted: list[str]) -> Iterator[Bloc
         tops = {leaf: top.name for top in parquet.schema_arrow for leaf in _leaves(top)}
         found, first = list(tops), 1
         leaves = {name: found[place] for name, place in locate(wanted, found, path).items()}
+        used = list({tops[leaf] for leaf in leaves.values()})
         yield Block([], {name: [] for name in leaves}, found)
-        for batch in parquet.iter_batches(
-            _BLOCK_ROWS, columns=[*{*map(tops.get, leaves.values())}]
-        ):
+        for batch in parquet.iter_batches(_BLOCK_ROWS, columns=used):
             batch.validate(full=True)
             table = pa.table(batch)
             while any(map(pa.types.is_struct, table.schema.types)):

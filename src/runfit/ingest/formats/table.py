@@ -17,6 +17,7 @@ _TOTAL = re.compile(
 _STATISTIC = re.compile(r"(?i)(?:min|max|minimum|maximum|median|count|std ?dev|sd):?")
 # Among the runs, only what can hardly be a name or a cause. A tab parts a row's words by cell.
 _SUBTOTAL = re.compile(r"[^\t]* Total|(?i:totals?:?|(.*\s)?(grand total|sub[- ]?total)s?\b.*)")
+_BESIDE = re.compile(r"\w[^\0]*\0.*\w|^\W*\d")  # a second cell, or a number
 
 
 class Header(NamedTuple):
@@ -61,17 +62,16 @@ def reject_totals(block: Block, rows: dict[int, str], separator: str, ends: bool
 
     def words(line: int) -> str:
         cells = (cell.strip('" \r') for cell in rows[line].split(separator))
-        return "\t".join(cell for cell in cells if re.match(r"\(?[^\W\d]", cell))
+        return "\t".join(cell for cell in cells if not re.fullmatch(r"\W*[\d.,:]*\W*", cell))
 
     totals = {at for at in rows if "total" in rows[at].lower() and _SUBTOTAL.fullmatch(words(at))}
     foot = list[int]()
     for line in reversed(rows) if ends else ():
-        is_note = not re.search(rf"(?:^|[{re.escape(separator)}])\W*\d", rows[line])
         if _TOTAL.fullmatch(words(line)) or line in totals:
             totals |= {line, *foot}
         elif _STATISTIC.fullmatch(words(line)):
             foot.append(line)  # Max is a player, unless a total stands above
-        elif not is_note:
+        elif _BESIDE.search(rows[line].replace(separator, "\0")):  # notes and blanks are passed
             break
     places = [place for place, line in enumerate(block.lines) if line in totals] if totals else []
     block.reject(places, "the row is a total or another summary")
