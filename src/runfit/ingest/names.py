@@ -33,7 +33,7 @@ def locate(wanted: Sequence[str], found: Sequence[str], place: str) -> dict[str,
     """The position of each wanted column, or else of its holder, where there is one."""
     if not wanted:
         return {name.strip(): index for index, name in enumerate(found) if name.strip()}
-    positions = {}
+    positions: dict[str, int] = {}
     for name in wanted:
         holder = next((each for each in holders(name) if matches(each, found)), name)
         if len(places := matches(holder, found)) > 1:

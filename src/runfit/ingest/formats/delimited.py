@@ -186,7 +186,7 @@ def _read_odd_rows(
 ) -> tuple[bytes, list[int]]:
     """Fill the block from these lines on. Gives an unfinished row, and every line that was used."""
     texts, width, fewest = text.content.split(b"\n"), len(layout.names), filled_width(layout.names)
-    rows, lines, taken, held = [], [], list[int](), b""
+    rows, taken, held = {}, list[int](), b""
     end = stray_end = 0
     for start in starts:
         if start < end:
@@ -207,16 +207,15 @@ def _read_odd_rows(
         elif not "".join(cells).strip() or list(map(str.strip, cells)) == layout.header:
             pass
         elif len(cells) >= fewest and not "".join(cells[width:]).strip():
-            rows.append(list(map(str.strip, cells)) if layout.padded else cells)
-            lines.append(line)
+            rows[line] = list(map(str.strip, cells)) if layout.padded else cells
         elif len(cells) > 1 or not _FRAME.fullmatch(cells[0]):
             fields = f"{len(cells)} field{'s' * (len(cells) != 1)}"
             block.broken.append((line, f"the row has {fields}, not {fewest}"))
             end = start + 1
         taken += range(line, text.first_line + end)
-    block.lines = lines
-    for name, position in layout.positions.items():
-        block.fields[name] = [None if row[position] in NULLS else row[position] for row in rows]
+    block.lines = list(rows)
+    for name, at in layout.positions.items():
+        block.fields[name] = [None if row[at] in NULLS else row[at] for row in rows.values()]
     return held, taken
 
 
@@ -224,16 +223,13 @@ def _read_row(
     texts: list[bytes], start: int, stop: int, layout: _Layout
 ) -> tuple[list[str] | None, int]:
     """One row's cells, or None if its quotes are wrong, and the number of lines looked at."""
+    mark = layout.separator
     if _QUOTE not in texts[start]:
-        return texts[start].decode().strip("\r\ufeff").split(layout.separator), 1
+        return texts[start].decode().strip("\r\ufeff").split(mark), 1
     # Strictness forbids padding after a closing quote. Without it, a row keeps to its own line.
     strict = not layout.padded or texts[start].count(_QUOTE) % 2 == 1
-    reader = csv.reader(
-        (texts[index].decode() + "\n" for index in range(start, stop if strict else start + 1)),
-        delimiter=layout.separator,
-        skipinitialspace=layout.padded,
-        strict=strict,
-    )
+    lines = (texts[at].decode() + "\n" for at in range(start, stop if strict else start + 1))
+    reader = csv.reader(lines, delimiter=mark, skipinitialspace=layout.padded, strict=strict)
     try:
         return next(reader), reader.line_num
     except csv.Error:

@@ -24,7 +24,7 @@ _MOST_WRAPPER_KEYS = 12
 _GAP = re.compile(r"[\s,:]*")
 _OPENING = re.compile(r'([\s,]+)\{\s*"[^"]*"')
 _ARRAY = re.compile(r'"\s*:\s*\[\s*[{\]]')
-_ID = re.compile(r"\d+|-\S+|\S*\d\S*\d\S*\d\S*|[A-Za-z\d]{28}")  # of pandas and of Firebase
+_ID = re.compile(r"\d+|-\S+|(?:[^\s\d]*\d){3}\S*|[A-Za-z\d]{28}")  # of pandas and of Firebase
 _DECODER = json.JSONDecoder()
 
 Records = Iterator[tuple[str, int, Any]]  # each with the name of its array, and its line
@@ -68,8 +68,8 @@ def _rows(table: dict[str, Any]) -> list[dict[str, Any]]:
     if {*map(type, table.values())} != {dict}:
         return []
     if all(map(_ID.fullmatch, table)):
-        inner = [{"owner": key} | row for key, each in table.items() for row in _rows(each)]
-        return inner or [{"id": key} | row for key, row in table.items()]
+        owned = {key: [{"owner": key} | row for row in _rows(table[key])] for key in table}
+        return [row for key in table for row in owned[key] or [{"id": key} | table[key]]]
     first = next(iter(table.values()))
     if all(map(_ID.fullmatch, first)) and dict not in map(type, first.values()):
         return [{name: cells.get(key) for name, cells in table.items()} for key in first]
