@@ -9,6 +9,8 @@ missed = 0
 print("| Study | Case | Measure | Value | Target | Replicates |\n|---|---|---|---|---|---|")
 for topic in topics:
     module = importlib.import_module(f"benchmarks.calibration.{topic}")
+    if not sys.argv[1:] and not hasattr(module, "study"):
+        continue  # the studies' shared parts
     for row in module.study(module.REPLICATES, seed=2011):
         met = row["low"] <= row["value"] <= row["high"]
         missed += not met
