@@ -13,7 +13,7 @@ from benchmarks.calibration.reports import claims, results_of, tally_of
 from runfit.arrays import stream
 from runfit.verdicts import CLAIM_LEVEL
 
-REPLICATES = 200
+REPLICATES = 2_000
 
 RUNS = 1200
 DEVICES = np.array([0.55, 0.25, 0.15, 0.04, 0.01])

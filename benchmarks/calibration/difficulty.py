@@ -16,7 +16,7 @@ from runfit.inference.survival import kaplan_meier
 from runfit.inference.tally import Tally
 from runfit.verdicts import CLAIM_LEVEL
 
-REPLICATES = 600
+REPLICATES = 1_000
 
 TARGETS = {
     "survival coverage": (0.92, 0.98),

@@ -14,7 +14,7 @@ from runfit.analyses.groups.pooled import fit_pooled
 from runfit.arrays import stream
 from runfit.verdicts import CLAIM_LEVEL
 
-REPLICATES = 120
+REPLICATES = 1_000
 REAL_DATA = Path(__file__).parents[3] / "shared/data"  # not part of the project, and optional
 
 # The runs per cause of death in Canabalt, with the smallest raised to 2.

@@ -12,7 +12,7 @@ from runfit.analyses.obstacles.process import fit_obstacles
 from runfit.arrays import stream
 from runfit.simulate import Obstacle, simulate_runs
 
-REPLICATES = 100
+REPLICATES = 160
 FREQUENCIES = {"wall": 6, "pit": 3, "saw": 1}
 DEADLINESS = {"wall": 0.5, "pit": 1.0, "saw": 4.0}  # relative to the average obstacle
 

@@ -9,7 +9,7 @@ from benchmarks.calibration.populations import busy_players, covered, draw_categ
 from benchmarks.calibration.reports import claims, results_of, tally_of
 from runfit.arrays import stream
 
-REPLICATES = 100
+REPLICATES = 300
 
 RUNS, DAYS = 4000, 120
 START = scenarios.START.astype("M8[D]")
