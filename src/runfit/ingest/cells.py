@@ -88,9 +88,11 @@ class Distinct:
 
     def __init__(self, cells: pl.Series) -> None:
         text = as_text(cells).fill_null("")
-        values = text.unique(maintain_order=True)
-        self.values: list[str] = values.to_list()
-        self.codes = text.cast(pl.Enum(values)).to_physical()
+        # The first rows mostly show every label, which saves a pass over the others.
+        values = text.head(5_000).unique(maintain_order=True)
+        if (codes := text.cast(pl.Enum(values), strict=False)).has_nulls():
+            codes = text.cast(pl.Enum(values := text.unique(maintain_order=True)))
+        self.values, self.codes = values.to_list(), codes.to_physical()
 
     def map(self, function: Callable[[str], Any], dtype: Any) -> pl.Series:
         return self.spread([function(value) for value in self.values], dtype)

@@ -88,14 +88,15 @@ def _add(
             absent = block.absent if summary.absent is None else block.absent & {*summary.absent}
             summary.absent, summary.found = sorted(absent), summary.found or block.found
     lines = rows.kept["line"], rows.rejected["line"], rows.clock_lines
-    counts = [np.bincount(each // FILE_STRIDE, minlength=len(read)) for each in lines]
+    counts = [np.bincount(each.to_numpy() // FILE_STRIDE, minlength=len(read)) for each in lines]
     for file, *new in zip(read, read.values(), *counts, strict=True):
         summary.files[file] = np.add(summary.files.get(file, 0), new).tolist()
     summary.kept |= {name: rows.kept.height} if rows.kept.height else {}
     summary.rejected += [name] if rows.rejected.height else []
     for column, label in settings.label_columns.items():
         cells = rows.kept[column].alias("label")  # Polars could take its name for a pattern
-        seen = dict(zip(cells.unique(maintain_order=True), cells.unique_counts(), strict=True))
+        labels, times = cells.unique(maintain_order=True), np.bincount(cells.to_physical())
+        seen = dict(zip(labels, times[labels.to_physical()].tolist(), strict=True))
         summary.spellings[column] = Counter(summary.spellings.get(column)) + Counter(seen)
         check_label_count(column, label, summary.spellings[column], blocks[0].file)
     return list(read)

@@ -13,6 +13,7 @@ from runfit.ingest.limits import LONGEST_LINE, MEGABYTE
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp932")
 _SAMPLE_BYTES = 2**16
 _BLOCK_LINES = 2**20
+_BREAK = ord("\n")
 
 
 class Text(NamedTuple):
@@ -75,18 +76,23 @@ def whole_lines(chunks: Iterable[bytes], path: str) -> Iterator[Text]:
         chunk += b"" if following or chunk.endswith(b"\n") else b"\n"
         end = chunk.rfind(b"\n") + 1
         content = b"".join((rest, memoryview(chunk)[: end or None]))
-        ends = np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))
-        if (position := content.find(0)) >= 0:
-            line = first + ends.searchsorted(position)
+        if (at := content.find(0)) >= 0:
+            line = first + occurrences(content[:at], _BREAK)
             raise unsupported(f"{path}, line {line} has a NUL byte", "binary, or corrupt text")
-        if (too_long := np.diff(ends, prepend=0, append=len(content)) > LONGEST_LINE).any():
-            raise InputError(
-                f"{path}, line {first + too_long.argmax()}: the line is longer than the limit of "
-                f"{LONGEST_LINE // MEGABYTE} MB. Give each row a line of its own."
-            )
-        if end:
-            yield Text(content, first, len(ends), not following)
-        rest, first = chunk[end:] if end else content, first + len(ends)
+        for at in range(0, len(content) - LONGEST_LINE, _SAMPLE_BYTES):
+            if content.find(b"\n", at, at + LONGEST_LINE) < 0:
+                raise InputError(
+                    f"{path}, line {first + occurrences(content[:at], _BREAK)}: the line is longer "
+                    f"than the limit of {LONGEST_LINE // MEGABYTE} MB. Give each row its own."
+                )
+        lines = occurrences(content, _BREAK)
+        yield from [Text(content, first, lines, not following)] if end else []
+        rest, first = chunk[end:] if end else content, first + lines
+
+
+def occurrences(text: bytes, byte: int) -> int:
+    """Several times as fast as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == byte))
 
 
 def _with_few_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:

@@ -36,12 +36,11 @@ progress = partial(tqdm, delay=2, disable=None, unit_scale=True)
 _PAIRS = re.compile(r"\s*[\w. -]+=[^\t]*?(?:[\t:] ?[\w. -]+=|$)")
 _JSON = re.compile(rb'\s*(?:\{\s*["}]|\[\s*(?:[\[\]{"]|$|[-\d.]+\s*,))')
 _UNSUPPORTED = {
-    "an xls or password-protected workbook": re.compile(rb"\xd0\xcf\x11\xe0"),
-    "an SQLite database, or a PDF": re.compile(rb"SQLite format 3|%PDF-"),
-    "XML or HTML": re.compile(rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)"),
-    "SQL": re.compile(
-        rb"(--.*\n|/\*.*\n|\s)*(CREATE TABLE|DROP TABLE|INSERT INTO|PRAGMA|SET \w+ =)"
-    ),
+    "an xls or password-protected workbook": rb"\xd0\xcf\x11\xe0",
+    "SQLite, Arrow, Avro or ORC": rb"SQLite format 3|ARROW1\0|Obj\x01|ORC[\0-\x1f]",
+    "a 7z or rar archive, a PDF or a picture": rb"7z\xbc\xaf|Rar!\x1a|%PDF-|\x89PNG|\xff\xd8\xff",
+    "XML or HTML": rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)",
+    "SQL": rb"(--.*\n|/\*.*\n|\s)*(CREATE TABLE|DROP TABLE|INSERT INTO|PRAGMA|SET \w+ =)",
 }
 
 
@@ -101,7 +100,7 @@ def _files(file: IO[bytes], path: str, settings: ParseSettings) -> Iterator[tupl
     head, chunks = _peek(iter(lambda: stream.read(CHUNK_BYTES), b""))
     if not head.startswith((b"PAR1", b"PK\x03\x04")) and settings.format not in ("parquet", "xlsx"):
         for what, start in _UNSUPPORTED.items():
-            if not settings.pattern and start.match(head):
+            if not settings.pattern and re.match(start, head):
                 raise unsupported(path, what)
         yield path, _read_text(utf8_chunks(chunks, path, settings.encoding), path, settings)
         return

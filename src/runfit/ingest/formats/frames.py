@@ -46,11 +46,12 @@ def read_frame(data: Any, wanted: list[str]) -> Iterator[Block]:
 
 
 def _cells(values: Any) -> Cells:
-    is_table = getattr(values, "ndim", 1) > 1
-    if isinstance(values, str | IOBase) or not np.iterable(values) or is_table:
+    if isinstance(values, str | IOBase) or not np.iterable(values):
         raise InputError(f"data: {values!r:.40} is no column. Give a frame, an array or a path.")
     if getattr(getattr(values, "dtype", None), "kind", None) == "c":
         raise InputError("data: a column holds complex numbers. Give their `.real` or `abs()`.")
+    if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
+        values = pl.Series(values)
     if isinstance(values, pl.Series):
         if values.dtype == pl.Struct:
             return values.struct.json_encode()

@@ -144,8 +144,8 @@ class _Cursor:
 
     def _take(self, value: Any, end: int) -> Any:
         if not end:
-            limits = f"a record is longer than {LONGEST_LINE // MEGABYTE} MB, or a table by id or "
-            limits += f"by column than {LARGEST_JSON_TABLE // MEGABYTE}"
+            record, table = LONGEST_LINE // MEGABYTE, LARGEST_JSON_TABLE // MEGABYTE
+            limits = f"a record is longer than {record} MB, or a table in one object {table} MB"
             raise damaged(self._path, "JSON", f"at line {self._line}, unless {limits}")
         self._line += self._text.count("\n", self._at, end)
         self._at = end

@@ -26,9 +26,9 @@ def load(text: str) -> Any:
     """None for what is not JSON."""
     try:
         return msgspec.json.decode(text)
-    except ValueError:  # the slower parser also takes the NaN that Python writes
+    except ValueError:  # the slower parser also takes Python's NaN
         with suppress(ValueError):
-            return json.loads(text)
+            return json.loads(text.strip("\ufeff, \t"))
     return None
 
 

@@ -18,8 +18,7 @@ _BEFORE_KEY = re.compile(r"([\t:;,| ])(?= ?[^\d\s=:;,|][^\t=:;,|]{0,50}=)")
 
 def read_json_lines(texts: Iterable[Text], path: str, settings: ParseSettings) -> Iterator[Block]:
     for lines in map(Text.filled_lines, texts):
-        records = (load(line.strip("\ufeff, \t")) for line in lines.values())
-        yield from_records(list(lines), records, settings.wanted)
+        yield from_records(list(lines), map(load, lines.values()), settings.wanted)
 
 
 def read_key_values(texts: Iterable[Text], path: str, settings: ParseSettings) -> Iterator[Block]:

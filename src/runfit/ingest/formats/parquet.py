@@ -17,16 +17,12 @@ _BLOCK_ROWS = 1_000_000
 def read_parquet(file: IO[bytes], path: str, wanted: list[str]) -> Iterator[Block]:
     try:
         parquet = pq.ParquetFile(file, page_checksum_verification=True)
-        tops = {leaf: top.name for top in parquet.schema_arrow for leaf in _leaves(top)}
-        found, first = list(tops), 1
+        found, first = _flat(pa.Table.from_batches([], parquet.schema_arrow)).column_names, 1
         leaves = {name: found[place] for name, place in locate(wanted, found, path).items()}
-        used = list({tops[leaf] for leaf in leaves.values()})
         yield Block([], {name: [] for name in leaves}, found)
-        for batch in parquet.iter_batches(_BLOCK_ROWS, columns=used):
+        for batch in parquet.iter_batches(_BLOCK_ROWS, columns=list(set(leaves.values()))):
             batch.validate(full=True)
-            table = pa.table(batch)
-            while any(map(pa.types.is_struct, table.schema.types)):
-                table = table.flatten()
+            table = _flat(pa.table(batch))
             fields = {name: from_arrow(table[leaf]) for name, leaf in leaves.items()}
             yield Block(line_numbers(first, len(table)), fields, found)
             first += len(table)
@@ -34,10 +30,9 @@ def read_parquet(file: IO[bytes], path: str, wanted: list[str]) -> Iterator[Bloc
         raise damaged(path, "Parquet file", error) from None
 
 
-def _leaves(field: pa.Field) -> list[str]:
-    if pa.types.is_struct(field.type):
-        return [leaf for inner in field.flatten() for leaf in _leaves(inner)]
-    return [field.name]
+def _flat(table: pa.Table) -> pa.Table:
+    """With the fields of structs as columns, under dotted names."""
+    return _flat(table.flatten()) if any(map(pa.types.is_struct, table.schema.types)) else table
 
 
 def from_arrow(column: pa.ChunkedArray | pa.Array) -> Cells:
