@@ -201,9 +201,9 @@ def test_json_lines_reject_bad_lines_and_keep_the_rest():
     assert list(result.rejected) == [3, 5, 6, 7]
 
 
-def test_json_records_are_found_at_their_first_line():
+def test_json_records_are_found_by_their_number():
     runs = [{"score": 1, "cards": [{"score": 7}]}, {"score": 2, "note": '"}\\'}]
-    assert ingest(json.dumps(runs, indent=1)).rows["line"] == [2, 10]
+    assert ingest(json.dumps(runs, indent=1)).rows["line"] == [1, 2]
     assert ingest("".join(json.dumps(run, indent=1) for run in runs)).rows["score"] == [1, 2]
     assert ingest(json.dumps(runs[0])).rows["score"] == [1]
     stray = ingest('[{"score": 1, "x": NaN},\n7, {"score": 2}]')
@@ -211,6 +211,22 @@ def test_json_records_are_found_at_their_first_line():
         [1, 2],
         {2: "the row is not a valid JSON object"},
     )
+
+
+def test_a_large_json_document_is_streamed(monkeypatch):
+    monkeypatch.setattr("runfit.ingest.formats.json_files.LARGEST_WHOLE_JSON", 200)
+    runs = [{"score": n + 0.5, "id": 2**64 + n, "cards": [{"score": 7}]} for n in range(20)]
+    wrapped = json.dumps({"users": [{"id": 1}], "data": {"runs": runs}})
+    for text in (json.dumps(runs), wrapped, "\n".join(json.dumps(run, indent=1) for run in runs)):
+        rows = ingest(text, player="id", chunk=250).rows
+        assert (rows["line"][-1], rows["score"][-1]) == (20, 19.5)
+        assert rows["player"] == [str(run["id"]) for run in runs]
+        with pytest.raises(InputError, match="truncated or corrupt"):
+            ingest(text[:-1], chunk=250)
+    with pytest.raises(InputError, match="`records: top` or `records: runs`"):
+        ingest(json.dumps({"top": runs, "runs": runs}))
+    with pytest.raises(InputError, match="without an array"):
+        ingest(json.dumps({"score": dict.fromkeys(range(100), 5)}))
 
 
 def test_colon_logs_double_a_literal_colon():
@@ -280,7 +296,6 @@ def far_corner():
     ("make", "message"),
     [
         (lambda: gzip.compress(b"score\n1\n" + b"9" * 2 * limits.LONGEST_LINE), "line 3.*longer"),
-        (lambda: '[{"score": "' + "9" * limits.LONGEST_LINE + '"}]', "record is longer"),
         (lambda: '{"score": 1}\n{"a":' + "[" * 10**5 + "]" * 10**5 + "}", "nested deeper"),
         (lambda: "[" * 10**5, "nested deeper"),
         (lambda: "score" + ",x" * limits.MOST_COLUMNS, "more than 20,000 columns"),

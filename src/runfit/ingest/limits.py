@@ -7,8 +7,8 @@ from runfit.ingest.cells import fold
 
 MEGABYTE = 2**20
 
-LONGEST_LINE = 4 * MEGABYTE  # also of one record in a JSON array
-LARGEST_JSON_TABLE = 128 * MEGABYTE  # by column or by id, which is read whole
+LONGEST_LINE = 4 * MEGABYTE
+LARGEST_WHOLE_JSON = 64 * MEGABYTE  # of a larger document, arrays are streamed
 MOST_LINES_IN_A_ROW = 1_000  # through quoted line breaks
 MOST_TITLE_ROWS = 100
 MOST_COLUMNS = 20_000

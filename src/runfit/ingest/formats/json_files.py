@@ -1,57 +1,59 @@
-"""JSON documents, a record at a time.
+"""JSON documents, where a record's `line` is its number in its array or table."""
 
-Streaming parsers such as ijson refuse the NaN that Python writes, and know no line numbers.
-"""
-
-import codecs
-import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator
-from operator import itemgetter
+from itertools import chain, groupby, islice
 from typing import Any
 
-from runfit.errors import Question
+import ijson
+
+from runfit.errors import InputError, Question
 from runfit.ingest.block import Block
-from runfit.ingest.formats.json_records import BATCH_RECORDS, from_records, leaf_paths, load
-from runfit.ingest.limits import LARGEST_JSON_TABLE, LONGEST_LINE, MEGABYTE
+from runfit.ingest.formats.json_records import BATCH_RECORDS, from_records, leaf_paths
+from runfit.ingest.limits import LARGEST_WHOLE_JSON, MEGABYTE
 from runfit.ingest.names import matches, name_key
 from runfit.ingest.settings import ParseSettings
-from runfit.ingest.source import damaged
+from runfit.ingest.source import damaged, unsupported
 from runfit.ingest.vocabulary import MAIN_NAMES
 
 _MOST_WRAPPER_KEYS = 12
-_GAP = re.compile(r"[\s,:]*")
-_OPENING = re.compile(r'([\s,]+)\{\s*"[^"]*"')
-_ARRAY = re.compile(r'"\s*:\s*\[\s*[{\]]')
+_FILLED = re.compile(r"[^\s,]")
+_PIECE = re.compile(rb"(?s).{1,16000}")
 _ID = re.compile(r"\d+|-\S+|(?:[^\s\d]*\d){3}\S*|[A-Za-z\d]{28}")  # of pandas and of Firebase
-_DECODER = json.JSONDecoder()
 
-Records = Iterator[tuple[str, int, Any]]  # each with the name of its array, and its line
+Arrays = Iterator[tuple[str, Iterable[Any]]]  # the name and the records of each
 
 
 def read_document(chunks: Iterable[bytes], path: str, settings: ParseSettings) -> Iterator[Block]:
     """The objects that are records themselves, or those of the one array that has the columns."""
-    chosen: dict[str, Block] = {}  # each array's latest block, held back until it is the only one
-    others: dict[str, Block] = {}
-    for array, records in itertools.groupby(_Cursor(chunks, path, settings).walk(), itemgetter(0)):
-        while batch := list(itertools.islice(records, BATCH_RECORDS)):
-            _, lines, values = zip(*batch, strict=True)
-            block = from_records(list(lines), values, settings.wanted)
-            named = settings.records and matches(settings.records, [array])
-            if not (named if settings.records else not array or _fit(block.found, settings)):
-                others.setdefault(array, block)
-            elif settings.wanted or array not in chosen:
-                yield from [chosen[array]] if array in chosen else []
-                chosen[array] = block
+    chosen, others = dict[str, Block](), dict[str, Block]()  # the first block of each array
+    for array, block in _blocks(chunks, path, settings):
+        named = settings.records and matches(settings.records, [array])
+        fits = named if settings.records else not array or _fit(block.found, settings)
+        (chosen if fits else others).setdefault(array, block)
+        # A survey gets its one block at the end, so that it hears of every array.
+        yield from [block] if settings.wanted and list(chosen) == [array] else []
     others.pop("schema.fields", None)  # pandas describes a table there
-    arrays = chosen or others
-    if len(arrays) > 1 or (settings.records and others and not chosen):
+    if len(arrays := chosen or others) > 1 or (settings.records and others and not chosen):
         raise Question(
             f"{path}: the JSON has the arrays {', '.join(arrays)}. Choose the one to read.",
             [{"records": array} for array in arrays],
         )
-    yield from arrays.values()
+    yield from () if chosen and settings.wanted else arrays.values()
+
+
+def _blocks(
+    chunks: Iterable[bytes], path: str, settings: ParseSettings
+) -> Iterator[tuple[str, Block]]:
+    try:
+        for array, parts in groupby(_arrays(iter(chunks), path, settings), lambda part: part[0]):
+            records, first = (record for _, some in parts for record in some), 1
+            while batch := list(islice(records, BATCH_RECORDS)):
+                lines, first = [*range(first, first + len(batch))], first + len(batch)
+                yield array, from_records(lines, batch, settings.wanted)
+    except (ValueError, ijson.JSONError) as error:
+        raise error if isinstance(error, InputError) else damaged(path, "JSON", error) from None
 
 
 def _fit(names: list[str], settings: ParseSettings) -> bool:
@@ -76,77 +78,46 @@ def _rows(table: dict[str, Any]) -> list[dict[str, Any]]:
     return []
 
 
-class _Cursor:
-    """A place in a window of text that is wide enough for any one record."""
+def _arrays(chunks: Iterator[bytes], path: str, settings: ParseSettings) -> Arrays:
+    start = b""
+    for chunk in chunks:
+        if len(start := start + chunk) > LARGEST_WHOLE_JSON:
+            yield from _streamed(start, chunks, path)
+            return
+    text, at = re.sub(r",(?=\s*\][\s}]*$)", "", start.decode()), 0  # a last comma does no harm
+    while following := _FILLED.search(text, at):
+        value, at = json.JSONDecoder().raw_decode(text, following.start())
+        arrays = list(_inside(value, ""))
+        is_record = not arrays or (arrays[0][0] and _is_record(value, settings))
+        yield from [("", [value])] if is_record else arrays
 
-    def __init__(self, chunks: Iterable[bytes], path: str, settings: ParseSettings) -> None:
-        self._chunks, self._path = codecs.iterdecode(chunks, "utf-8"), path
-        self._text, self._at, self._line, self._settings = "", 0, 1, settings
 
-    def walk(self) -> Records:
-        while self._peek():
-            yield from self._records("")
+def _is_record(value: dict[str, Any], settings: ParseSettings) -> bool:
+    """Rather than the wrapper of the arrays that it has."""
+    paths = (keys for keys in leaf_paths(value) if not any(map(_ID.fullmatch, keys[:-1])))
+    looks_so = len(value) > _MOST_WRAPPER_KEYS or _fit([*map(".".join, paths)], settings)
+    return looks_so and not settings.records
 
-    def _records(self, name: str) -> Records:
-        """Those in the next value."""
-        opener = self._peek()
-        whole, end = self._decode() if opener != "[" else ({}, 0)
-        has_array = opener == "[" or _ARRAY.search(self._text, self._at, end or len(self._text))
-        if not (end or has_array):
-            whole, end = self._decode(LARGEST_JSON_TABLE)
-        if opener == "{" and end and (rows := _rows(whole)):
-            yield from ((name, number, row) for number, row in enumerate(rows, 1))
-        elif opener == "{" and end and not name and self._is_record(whole, bool(has_array)):
-            yield name, self._line, whole
-        elif opener in ("[", "{") and (end or has_array):
-            self._at += 1
-            while self._peek() != ("]" if opener == "[" else "}"):
-                line, value = self._line, self._take(*self._decode())
-                if opener == "{":
-                    yield from self._records(f"{name}.{value}" if name else value)
-                elif isinstance(value, dict) or not name:
-                    yield name, line, value
-                    yield from self._following(name)
-            end = self._at + 1
-        self._take(None, end)
 
-    def _is_record(self, value: dict[str, Any], has_array: bool) -> bool:
-        paths = list(leaf_paths(value))
-        names = [".".join(keys) for keys in paths if not any(map(_ID.fullmatch, keys[:-1]))]
-        looks_so = _fit(names, self._settings) or len(value) > _MOST_WRAPPER_KEYS
-        wraps = has_array or len(names) < len(paths)
-        return not wraps or (looks_so and not self._settings.records)
+def _inside(value: Any, name: str) -> Arrays:
+    if isinstance(value, list) and (not (name and value) or dict in map(type, value)):
+        yield name, value
+    elif isinstance(value, dict) and (rows := _rows(value)):
+        yield name, rows
+    elif isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _inside(inner, f"{name}.{key}" if name else key)
 
-    def _following(self, name: str) -> Records:
-        """The objects that come next and begin alike, which shows where each one ends."""
-        opening = _OPENING.match(self._text, self._at)
-        while opening and (end := self._text.find(opening[0], self._at + 1, self._at + 2**16)) > 0:
-            if (value := load(self._text[self._at + len(opening[1]) : end])) is None:
-                break
-            yield name, self._line + opening[1].count("\n"), self._take(value, end)
 
-    def _peek(self, width: int = LONGEST_LINE) -> str:
-        """Move to the next value or bracket."""
-        while len(self._text) - self._at < width and (more := next(self._chunks, None)):
-            self._text, self._at = self._text[self._at :] + more, 0
-        if (gap := _GAP.match(self._text, self._at)) and gap[0]:
-            self._take(None, gap.end())
-        return self._text[self._at : self._at + 1]
-
-    def _decode(self, longest: int = LONGEST_LINE) -> tuple[Any, int]:
-        """The next value and its end; 0 if it is corrupt or too long."""
-        self._peek(longest)
-        try:
-            value, end = _DECODER.raw_decode(self._text, self._at)
-        except ValueError:
-            return None, 0
-        return (value, end) if end - self._at <= longest else (None, 0)
-
-    def _take(self, value: Any, end: int) -> Any:
-        if not end:
-            record, table = LONGEST_LINE // MEGABYTE, LARGEST_JSON_TABLE // MEGABYTE
-            limits = f"a record is longer than {record} MB, or a table in one object {table} MB"
-            raise damaged(self._path, "JSON", f"at line {self._line}, unless {limits}")
-        self._line += self._text.count("\n", self._at, end)
-        self._at = end
-        return value
+def _streamed(start: bytes, chunks: Iterator[bytes], path: str) -> Arrays:
+    """The outermost arrays of a document that is too large to hold."""
+    # The parser holds all the events of a piece at once.
+    pieces = (each for chunk in chain([start], chunks) for each in _PIECE.findall(chunk))
+    events = ijson.parse(ijson.from_iter(pieces), multiple_values=True)
+    if re.search(rb"\n\}\s*\{", start):  # one object after another, as jq prints them
+        yield "", ijson.items(events, "")
+    elif not re.search(rb"\[\s*\{", start):
+        raise unsupported(path, f"JSON over {LARGEST_WHOLE_JSON // MEGABYTE} MB without an array")
+    for name in (name for name, event, _ in events if event == "start_array"):
+        inside = iter(events.__next__, (name, "end_array", None))
+        yield name, ijson.items(inside, f"{name}.item".lstrip("."))
