@@ -8,7 +8,7 @@ from unittest import mock
 import polars as pl
 
 from runfit.ingest.collect import collect
-from runfit.ingest.formats import delimited, detect
+from runfit.ingest.formats import delimited, detect, logs
 from runfit.ingest.parse import parse_files
 from runfit.ingest.settings import ROLES, ParseSettings
 
@@ -32,7 +32,7 @@ def ingest(*contents, kind="scores", max_rejected=1.0, chunk=detect.CHUNK_BYTES,
         results = []
         if not bulk:
             results.append(_read([paths], settings, max_rejected, Path(name, "small")))
-        with mock.patch.object(delimited, "FEW_BYTES", 0):
+        with mock.patch.object(delimited, "FEW_BYTES", 0), mock.patch.object(logs, "FEW_BYTES", 0):
             if bulk is not False:
                 apart = [[path] for path in paths]
                 results.append(_read(apart, settings, max_rejected, Path(name, "large")))

@@ -346,3 +346,12 @@ def test_shift_jis_is_read_and_damaged_utf8_refused():
     assert ingest(text.encode("cp932"), cause="cause").rows["cause"] == causes
     with pytest.raises(InputError, match="not valid utf-8"):
         ingest(text.encode() + b"2,a\xe9b\n")
+
+
+@pytest.mark.parametrize("usual", ["wall", 3, 2.5, True])
+@pytest.mark.parametrize("odd", [None, 7, 1.0, 1.234, False, "", "1,5", "\ud83d"])
+def test_flat_json_lines_may_change_type_in_a_line_that_is_not_sampled(usual, odd):
+    records = [{"score": 2.5, "cause": odd if line == 1 else usual} for line in range(1001)]
+    lines = ingest("\n".join(map(json.dumps, records)), cause="cause", player="cause").rows
+    document = ingest(json.dumps(records), cause="cause", player="cause").rows
+    assert lines | {"file": None} == document | {"file": None}

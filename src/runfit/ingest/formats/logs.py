@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import reduce
 
 import polars as pl
 
 from runfit.errors import InputError
-from runfit.ingest.block import Block
+from runfit.ingest.block import FEW_BYTES, Block, line_numbers
 from runfit.ingest.formats.json_records import from_records, load
-from runfit.ingest.names import locate, name_key
+from runfit.ingest.names import locate, looks_numeric, name_key
 from runfit.ingest.settings import ParseSettings
 from runfit.ingest.source import Text
 
@@ -17,8 +18,35 @@ _BEFORE_KEY = re.compile(r"([\t:;,| ])(?= ?[^\d\s=:;,|][^\t=:;,|]{0,50}=)")
 
 
 def read_json_lines(texts: Iterable[Text], path: str, settings: ParseSettings) -> Iterator[Block]:
-    for lines in map(Text.filled_lines, texts):
-        yield from_records(list(lines), map(load, lines.values()), settings.wanted)
+    for text in texts:
+        if not (block := _flat_records(text, settings.wanted)):
+            lines = text.filled_lines()
+            block = from_records(list(lines), map(load, lines.values()), settings.wanted)
+        yield block
+
+
+def _flat_records(text: Text, wanted: list[str]) -> Block | None:
+    """By Polars, at twice the speed, where nothing nests and each column keeps to one type."""
+    content, schema = text.content, pl.Schema()
+    if len(content) < FEW_BYTES or b"[" in content or content.count(b"{") != text.lines:
+        return None
+    # It mends half an emoji in its own way, and takes some names for patterns.
+    if b"\\ud" in content or any(name.startswith(("^", "*")) for name in wanted):
+        return None
+    sample = content.decode().split("\n")[: -1 : text.lines // 1000 + 1]
+    seen = from_records([*range(len(sample))], map(load, sample), wanted)
+    for name in wanted:
+        cells = [cell for cell in seen.fields.get(name, []) if cell is not None]
+        kinds, texts = set(map(type, cells)), map(str, cells)
+        # Asked for text, Polars would pass a number off as that, to be read by its notation.
+        if name not in seen.found or not kinds or (str in kinds and any(map(looks_numeric, texts))):
+            return None
+        schema[name] = pl.DataType.from_python(float if float in kinds else kinds.pop())
+    with suppress(pl.exceptions.PolarsError):
+        if schema and (rows := pl.read_ndjson(content, schema=schema)).height == text.lines:
+            lines = line_numbers(text.first_line, text.lines)
+            return Block(lines, {each.name: each for each in rows}, seen.found, keyed=True)
+    return None
 
 
 def read_key_values(texts: Iterable[Text], path: str, settings: ParseSettings) -> Iterator[Block]:
