@@ -324,3 +324,9 @@ def test_a_table_in_one_json_object(table, indent):
     Path("runs.json").write_text(json.dumps(table, indent=indent))
     rows = rows_of("runs.json")
     assert (rows["score"], rows["cause"]) == ([5, 9], ["a", "b"])
+
+
+@pytest.mark.parametrize("name", ["ABGroup", "abGroup", "ab_test"])
+def test_the_arms_of_a_split_test_are_compared(name):
+    run(f"made,{name}\n" + "1,A\n0,B\n0,A\n1,B\n" * 10)
+    assert written()["groups"] == [name]

@@ -23,6 +23,7 @@ from runfit.ingest.times import TimeReader
 from runfit.ingest.vocabulary import CANABALT_TWEET
 
 _MOST_FILES, _MOST_SMALL_FILES = 20, 200
+_HUMP = r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"  # in abGroup and ABGroup
 _MOST_ROWS = 50_000
 _NEARLY_ALL = 0.9
 
@@ -33,7 +34,7 @@ class Column:
         # The words in the last part of the name, or the last two where it is `id` or `name`.
         parts = name.rstrip(".").split(".")
         last = " ".join(parts[-2 if parts[-1].casefold() in ("id", "name") else -1 :])
-        self.words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", last).casefold())
+        self.words = re.findall(r"[^\W_]+", re.sub(_HUMP, " ", last).casefold())
         self.key = "".join(self.words)
 
     @cached_property

@@ -32,7 +32,7 @@ WIN_FLAGS = "victory won win completed cleared"
 # What is fixed before a run starts, and so worth comparing even when it is a number or a date.
 SETTINGS = (
     "device platform os character role class cls race hero difficulty ascension mode variant "
-    "cohort version build group arm bucket treatment experiment"
+    "cohort version build group arm bucket treatment experiment ab"
 )
 
 WINS = frozenset({"ascended", "won", "win", "winning", "victory", "mastered"})
