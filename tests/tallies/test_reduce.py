@@ -117,6 +117,16 @@ def test_counting_in_slices_gives_the_same_tallies(seed, absent):
         assert getattr(whole, name).equals(getattr(sliced, name)), name
 
 
+@settings(max_examples=5)
+@given(st.integers(0, 999))
+def test_sorting_counts_as_hashing_does(seed):
+    hashed = tally_of(**simulated(900, seed))
+    with patch.object(cells, "MOST_HASHED", 0):
+        by_sorting = tally_of(**simulated(900, seed))
+    for name in ("counts", "solo", "moments", "extremes"):
+        assert getattr(hashed, name).equals(getattr(by_sorting, name)), name
+
+
 @settings(max_examples=10)
 @given(st.integers(0, 999))
 def test_runs_are_numbered_in_order_of_play(seed):

@@ -14,6 +14,7 @@ from runfit.tallies.counting import LABEL_BITS, count_by
 
 MOST_SCORES = 10_000
 MOST_EXACT_ROWS = 2_000_000
+MOST_HASHED = 100_000  # distinct scores; sorting more takes a quarter of the memory
 
 _MANTISSA_BITS = 52
 # Past MOST_EXACT_ROWS, scores that share this many bits are counted together at their midrange.
@@ -31,15 +32,21 @@ def count_cells(rows: pl.LazyFrame, n: int, label: str | None) -> pl.DataFrame:
     flags = [flag for flag in FLAGS if flag in rows.collect_schema()]
     score, group = pl.col("score"), {"group": pl.col(label)} if label else {}
     bits, ends = score.reinterpret(dtype=pl.UInt64), {"low": score, "high": score}
-    if n <= MOST_EXACT_ROWS:  # sorting these takes a quarter of the memory that hashing does
+    exact = n <= MOST_EXACT_ROWS
+    if exact and n > MOST_HASHED and _distinct_scores(rows) > MOST_HASHED:
         cells = _in_order(rows.select(score, *flags, **group).collect().with_columns(runs=1))
         cells = _add_up(cells.with_columns(cell=bits), _starts(cells["group"], cells["score"]))
         return with_counts(cells.with_columns(**ends))
-    dropped = _MANTISSA_BITS - _STREAMING_BITS
+    dropped = 0 if exact else _MANTISSA_BITS - _STREAMING_BITS
     rows = rows.select(*flags, cell=bits // 2**dropped, **ends, **group)
     keys = {"cell": 63 - dropped} | dict.fromkeys(group, LABEL_BITS)
     cells = with_counts(count_by(rows, n, keys, flags, lows=["low"], highs=["high"]))
     return _in_order(cells.with_columns(score=pl.col("low") + (pl.col("high") - pl.col("low")) / 2))
+
+
+def _distinct_scores(rows: pl.LazyFrame) -> int:
+    first = rows.head(2 * MOST_HASHED)
+    return first.select(pl.col("score").approx_n_unique()).collect().item()
 
 
 def _in_order(cells: pl.DataFrame) -> pl.DataFrame:

@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 MOST_RUNS = 20_000_000
+_SLACK = 1.1  # leaving out a tenth of the runs costs more than it saves
 # Fewer players than this would make a lumpy sample, so a draw of players takes at least as many.
 FEWEST_PLAYERS = 1000
 
@@ -36,7 +37,7 @@ def number_runs(rows: pl.LazyFrame, n: int, seed: int) -> tuple[pl.DataFrame, Ro
     key = pl.when(name.is_null()).then(pl.col("row").hash(seed)).otherwise(name.hash(seed))
     keyed = rows.with_row_index("row").with_columns(key=key, named=name.is_not_null())
     keyed, named, stride = keyed.drop("row", "player", strict=False), None, 1
-    if n > MOST_RUNS:
+    if n > MOST_RUNS * _SLACK:
         keyed, named, stride = _some_players(keyed, n)
 
     def read(*columns: str | pl.Expr) -> pl.DataFrame:
@@ -80,9 +81,10 @@ def _some_players(keyed: pl.LazyFrame, n: int) -> tuple[pl.LazyFrame, int, int]:
     keys = keyed.filter("named").select(pl.col("key").unique()).collect(engine="streaming")["key"]
     cutoff = max([MOST_RUNS * 2**64 // n, *keys.bottom_k(FEWEST_PLAYERS)])
     kept = keyed.filter(pl.col("key") <= pl.lit(cutoff, pl.UInt64))
-    stride = math.ceil(kept.select(pl.len()).collect(engine="streaming").item() / MOST_RUNS / 1.1)
-    kept = kept.gather_every(stride) if stride > 1 else kept
-    return kept.collect(engine="streaming").lazy(), len(keys), stride
+    stride = math.ceil(
+        kept.select(pl.len()).collect(engine="streaming").item() / MOST_RUNS / _SLACK
+    )
+    return kept.gather_every(stride) if stride > 1 else kept, len(keys), stride
 
 
 def _order_in_time(time: pl.Series) -> Places | None:
