@@ -14,3 +14,9 @@ def test_labels_stay_text_in_a_spreadsheet_and_exact_in_parquet(tmp_path):
     assert [row[0] for row in rows] == [f"'{label}" for label in labels[:5]] + labels[5:]
     assert {row[1] for row in rows} == {"-1.5"}
     assert read_table(tmp_path / "t[1]*.parquet").equals(table)
+
+
+def test_a_long_csv_has_one_header_and_every_row(tmp_path):
+    table = pl.DataFrame({"n": range(200_001)})
+    write_table(table, tmp_path / "long.csv")
+    assert pl.read_csv(tmp_path / "long.csv").equals(table)

@@ -14,6 +14,7 @@ from runfit.files import FORMAT_VERSION
 # A spreadsheet runs a cell that starts like this, unless it is a plain number.
 _FORMULA = r"^\s*[=+@-]|^[\t\r]"
 _NUMBER = r"^[+-]?\d+(\.\d+)?$"
+_CSV_ROWS = 100_000  # written at a time
 _TEXT = (pl.String, pl.Enum, pl.Categorical)
 
 
@@ -22,10 +23,11 @@ def write_table(table: pl.DataFrame, path: Path) -> None:
         if path.suffix == ".parquet":
             table.rechunk().write_parquet(stream, metadata={"runfit_format": str(FORMAT_VERSION)})
         else:
-            stream.write(as_csv(table))
+            for start in range(0, max(table.height, 1), _CSV_ROWS):
+                stream.write(as_csv(table.slice(start, _CSV_ROWS), header=not start))
 
 
-def as_csv(table: pl.DataFrame) -> bytes:
+def as_csv(table: pl.DataFrame, *, header: bool = True) -> bytes:
     """With labels and headings that a spreadsheet will show as text."""
 
     def as_text(labels: pl.Series) -> pl.Series:
@@ -34,7 +36,8 @@ def as_csv(table: pl.DataFrame) -> bytes:
 
     columns = [as_text(each.cast(pl.String)) if each.dtype in _TEXT else each for each in table]
     headings = as_text(pl.Series(table.columns))
-    return pl.DataFrame(dict(zip(headings, columns, strict=True))).write_csv().encode()
+    safe = pl.DataFrame(dict(zip(headings, columns, strict=True)))
+    return safe.write_csv(include_header=header).encode()
 
 
 def write_tables(tables: Mapping[str, pl.DataFrame], paths: list[Path]) -> None:

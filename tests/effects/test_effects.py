@@ -348,3 +348,14 @@ def test_random_labels_on_nethack_claim_nothing(shared, rng, by_player):
     labels = (rng.integers(0, 2, 500)[player if by_player else slice(None)] for _ in range(15))
     found = [claims(results_of(tally_of(**game, arm=each), "effects")).height for each in labels]
     assert np.count_nonzero(found) <= 1
+
+
+def test_past_the_limit_on_attempts_whole_players_are_drawn(monkeypatch):
+    monkeypatch.setattr("runfit.analyses.effects.runs._MOST_CELLS", 2000)
+    monkeypatch.setattr("runfit.analyses.effects.runs._BLOCK_ROWS", 1000)
+    player = np.repeat(np.arange(4000), 2)
+    made, arm = np.random.default_rng(1).integers(0, 2, 8000), np.tile(["a", "b"], 4000)
+    columns = {"made": made, "player": player, "arm": arm}
+    tallies = runfit.tally(columns, made="made", player="player", groups=["arm"])
+    row = runfit.estimate_effects(tallies)["effects"].filter("headline").row(0, named=True)
+    assert (row["basis"], row["players"], row["n"]) == ("same_player", 1000, 1000)

@@ -17,6 +17,7 @@ from runfit.privacy import public_config
 
 # Below this many bytes, a job's time goes on imports, and a second thread would sit idle.
 _THREADED_BYTES = 16 * 2**20
+_HUGE_BYTES = 2**31
 _THREADS = 4
 
 
@@ -63,8 +64,11 @@ class Plan:
         return sorted(self.found[name]["batches"], key=int)
 
     def threads(self, name: str) -> int:
-        size = sum(source["bytes"] for source in self._sources(name))
-        return _THREADS if size > _THREADED_BYTES else 1
+        return _THREADS if self._size(name) > _THREADED_BYTES else 1
+
+    def heavy_threads(self, name: str) -> int:
+        """For the analyses that take most memory, so that on huge data each runs alone."""
+        return _THREADS if self._size(name) > _HUGE_BYTES else 1
 
     def drawing_threads(self) -> int:
         """Two only for a lone small data set of scores, whose figures are a third of its build."""
@@ -120,6 +124,9 @@ class Plan:
                     f"{folder}{file} is among `files`, but lies where runfit writes its results. "
                     "Move it, or set another `output` in the config."
                 )
+
+    def _size(self, name: str) -> int:
+        return sum(source["bytes"] for source in self._sources(name))
 
     def _sources(self, name: str) -> list[Settings]:
         batches = self.found[name]["batches"].values()

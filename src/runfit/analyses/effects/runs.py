@@ -86,15 +86,14 @@ def runs_of(
         return
     rows, levels = tallies.cells, tallies.cells.collect_schema().get("level")
     groupings = _groupings(tallies, rows, tallies.groupings, baseline)
-    if (cells := rows.select(pl.len()).collect().item()) > _MOST_CELLS:
-        rows = rows.filter(pl.col("player").hash() / 2.0**64 < _MOST_CELLS / cells)
+    share = _MOST_CELLS / rows.select(pl.len()).collect().item()
     columns = [pl.col("made", "tries")]
     if isinstance(levels, pl.Enum):
         columns.append(pl.col("level").to_physical().alias(LEVEL))
     has_players = (tallies.overview[1] or 0) > 1
     count = len(levels.categories) if isinstance(levels, pl.Enum) else 0
     yield Runs(
-        _blocks(rows, groupings, columns, has_players),
+        _blocks(rows, groupings, columns, has_players, share),
         groupings,
         [Outcome.MADE],
         False,
@@ -170,8 +169,13 @@ def _groupings(
 
 
 def _blocks(
-    rows: pl.LazyFrame, groupings: list[Grouping], columns: list[pl.Expr], has_players: bool
+    rows: pl.LazyFrame,
+    groupings: list[Grouping],
+    columns: list[pl.Expr],
+    has_players: bool,
+    share: float = 1.0,
 ) -> list[pl.DataFrame]:
+    """The rows of that `share` of the players."""
     if not groupings:
         return []
     player = pl.col("player")
@@ -185,9 +189,10 @@ def _blocks(
         columns = [*columns, pl.col("day").to_physical().alias(CALENDAR), weekday]
     groups = pl.col(each.column for each in groupings).to_physical()
     rows = rows.select(*columns, groups, player=player // count, block=player % count)
+    drawn = pl.col("block") < share * count
     pieces = defaultdict(list)
     for start in range(0, n, _BATCH_ROWS):  # `collect_batches` would read the whole file ahead
-        batch = rows.slice(start, _BATCH_ROWS).collect()
+        batch = rows.slice(start, _BATCH_ROWS).collect().filter(drawn)
         for key, piece in batch.partition_by("block", as_dict=True, include_key=False).items():
             pieces[key].append(piece)
     blocks = (pl.concat(pieces.pop(key), rechunk=True) for key in sorted(pieces))

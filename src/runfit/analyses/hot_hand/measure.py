@@ -113,12 +113,8 @@ def _players(
     rows = rows.with_columns(
         player=names.gather(np.arange(rows.height) // len(DEPTHS)), k=np.tile(DEPTHS, len(names))
     )
-    no_hot, no_cold = pl.col("after_hits") == 0, pl.col("after_misses") == 0
-
-    def unfollowed(one: str, several: str) -> pl.Expr:
-        runs = {k: several.format(k=k) + " in a row" if k > 1 else one for k in DEPTHS}
-        return pl.col("k").replace_strict({k: f"no attempt follows {runs[k]}" for k in DEPTHS})
-
+    lacking = (pl.col("after_hits") == 0) + 2 * (pl.col("after_misses") == 0)
+    reasons = pl.Series([each for k in DEPTHS for each in (rival, *_unfollowed(k))])
     return rows.with_columns(
         samples=pl.col("samples").replace(0, None),
         method=pl.when("from_tail")
@@ -127,14 +123,15 @@ def _players(
         .then(pl.lit("shuffles"))
         .when(pl.col("p_value").is_not_null())
         .then(pl.lit("exact")),
-        reason=pl.when(no_hot & no_cold)
-        .then(unfollowed("1 hit or 1 miss", "{k} hits or {k} misses"))
-        .when(no_hot)
-        .then(unfollowed("1 hit", "{k} hits"))
-        .when(no_cold)
-        .then(unfollowed("1 miss", "{k} misses"))
-        .otherwise(pl.lit(rival, pl.String)),
+        reason=pl.lit(reasons).gather(4 * (pl.col("k") - DEPTHS[0]) + lacking),
     )
+
+
+def _unfollowed(k: int) -> list[str]:
+    """Why a player has no figure: for want of hits, of misses, or of both."""
+    hits, misses = ("1 hit", "1 miss") if k == 1 else (f"{k} hits", f"{k} misses")
+    ending = " in a row" * (k > 1)
+    return [f"no attempt follows {each}{ending}" for each in (hits, misses, f"{hits} or {misses}")]
 
 
 def _as_player(everyone: pl.DataFrame, rival: str | None) -> pl.DataFrame:

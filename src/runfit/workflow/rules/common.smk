@@ -88,6 +88,10 @@ def dataset_threads(wildcards):
     return plan.threads(wildcards.dataset)
 
 
+def heavy_threads(wildcards):
+    return plan.heavy_threads(wildcards.dataset)
+
+
 def batch_lists(wildcards):
     name = wildcards.dataset
     return [f"{OUTPUT}/{name}/work/batches/{number}.json" for number in plan.batches(name)]

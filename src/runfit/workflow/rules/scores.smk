@@ -182,6 +182,7 @@ rule estimate_effects:
     log:
         logged("estimate_effects"),
     priority: 2
+    threads: heavy_threads
     params:
         job=analysis("estimate_effects"),
     shell:

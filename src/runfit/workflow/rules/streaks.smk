@@ -51,6 +51,7 @@ rule measure_hot_hand:
         outputs_of("measure_hot_hand"),
     log:
         logged("measure_hot_hand"),
+    threads: heavy_threads
     params:
         job=analysis("measure_hot_hand"),
     shell:
