@@ -113,10 +113,12 @@ def _streamed(start: bytes, chunks: Iterator[bytes], path: str) -> Arrays:
     """The outermost arrays of a document that is too large to hold."""
     # The parser holds all the events of a piece at once.
     pieces = (each for chunk in chain([start], chunks) for each in _PIECE.findall(chunk))
-    events = ijson.parse(ijson.from_iter(pieces), multiple_values=True)
-    if re.search(rb"\n\}\s*\{", start):  # one object after another, as jq prints them
-        yield "", ijson.items(events, "")
-    elif not re.search(rb"\[\s*\{", start):
+    source, is_array = ijson.from_iter(pieces), re.match(rb"\s*\[", start)
+    if is_array or re.search(rb"\n\}\s*\{", start):  # one object after another, as jq prints them
+        yield "", ijson.items(source, "item" if is_array else "", multiple_values=True)
+        return
+    events = ijson.parse(source, multiple_values=True)
+    if not re.search(rb"\[\s*\{", start):
         raise unsupported(path, f"JSON over {LARGEST_WHOLE_JSON // MEGABYTE} MB without an array")
     for name in (name for name, event, _ in events if event == "start_array"):
         inside = iter(events.__next__, (name, "end_array", None))
