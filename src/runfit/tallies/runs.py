@@ -81,9 +81,8 @@ def _some_players(keyed: pl.LazyFrame, n: int) -> tuple[pl.LazyFrame, int, int]:
     keys = keyed.filter("named").select(pl.col("key").unique()).collect(engine="streaming")["key"]
     cutoff = max([MOST_RUNS * 2**64 // n, *keys.bottom_k(FEWEST_PLAYERS)])
     kept = keyed.filter(pl.col("key") <= pl.lit(cutoff, pl.UInt64))
-    stride = math.ceil(
-        kept.select(pl.len()).collect(engine="streaming").item() / MOST_RUNS / _SLACK
-    )
+    size = kept.select(pl.len()).collect(engine="streaming").item()
+    stride = math.ceil(size / MOST_RUNS / _SLACK)
     return kept.gather_every(stride) if stride > 1 else kept, len(keys), stride
 
 

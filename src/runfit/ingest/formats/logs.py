@@ -12,7 +12,7 @@ from runfit.ingest.block import FEW_BYTES, Block, line_numbers
 from runfit.ingest.formats.json_records import from_records, load
 from runfit.ingest.names import locate, looks_numeric, name_key
 from runfit.ingest.settings import ParseSettings
-from runfit.ingest.source import Text
+from runfit.ingest.source import Text, occurrences
 
 _BEFORE_KEY = re.compile(r"([\t:;,| ])(?= ?[^\d\s=:;,|][^\t=:;,|]{0,50}=)")
 
@@ -28,7 +28,7 @@ def read_json_lines(texts: Iterable[Text], path: str, settings: ParseSettings) -
 def _flat_records(text: Text, wanted: list[str]) -> Block | None:
     """By Polars, at twice the speed, where nothing nests and each column keeps to one type."""
     content, schema = text.content, pl.Schema()
-    if len(content) < FEW_BYTES or b"[" in content or content.count(b"{") != text.lines:
+    if len(content) < FEW_BYTES or b"[" in content or occurrences(content, ord("{")) != text.lines:
         return None
     # It mends half an emoji in its own way, and takes some names for patterns.
     if b"\\ud" in content or any(name.startswith(("^", "*")) for name in wanted):
