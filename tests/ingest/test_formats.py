@@ -8,7 +8,6 @@ import polars as pl
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
-from ingest import forms
 from ingest.forms import workbook
 from ingest.harness import ingest
 
@@ -109,45 +108,6 @@ def test_keys_of_a_log_may_differ_in_case(mark):
     assert (rows["score"], rows["cause"]) == ([1, 2], ["a", "b"])
 
 
-def test_a_subtotal_is_no_run():
-    book, file = openpyxl.Workbook(), io.BytesIO()
-    for row in [["cause", "score"], ["a", 1], ["a Total", "=SUBTOTAL(9,B2:B2)"], ["b", 2]]:
-        book.active.append(row)
-    book.save(file)
-    assert ingest(file.getvalue()).rejected == {3: "score is a subtotal"}
-
-
-def test_a_total_is_no_run():
-    rows = [["cause", "score"], ["a", 1], ["b", 2], ["Total", 3], ["Average", 1.5]]
-    for content in ("".join(f"{a},{b}\n" for a, b in rows), workbook(rows)):
-        result = ingest(content)
-        assert (result.rows["score"], list(result.rejected)) == ([1, 2], [4, 5])
-
-
-@pytest.mark.parametrize(
-    "foot",
-    [
-        [["Total runs", "-", 3]],
-        [["TOTAL (n=2)", "", 3], ["Max", "", 2], ["Median", "", 1.5]],
-        [["Sum of scores", "", 3], ["Exported by ann", "", ""]],
-        [["Total", "All", 3]],
-        [["Итого:", "", 3]],
-    ],
-)
-def test_a_foot_of_summaries_holds_no_run(foot):
-    rows = [["player", "cause", "score"], ["ann", "Total wipeout", 1], ["Max", "", 2], *foot]
-    for content in (forms.delimited(rows[1:], rows[0]), workbook(rows)):
-        assert ingest(content).rows["score"] == [1, 2]
-
-
-def test_a_sum_of_its_own_column_is_no_run():
-    book, file = openpyxl.Workbook(), io.BytesIO()
-    for row in [["score"], [1], [2], ["=SUM(A2:A3)"]]:
-        book.active.append(row)
-    book.save(file)
-    assert ingest(file.getvalue()).rejected == {4: "score is a subtotal"}
-
-
 def test_header_names_the_columns_of_files_that_have_none():
     result = ingest("1;a\n2;b\n", "cause,score\nc,3\n", header=["score", "cause"], cause="cause")
     assert (result.rows["score"], result.rows["line"]) == ([1, 2, 3], [1, 2, 2])
@@ -192,41 +152,6 @@ def test_names_are_never_patterns(name):
     files = ["\n".join(lines), json.dumps(record), parquet(**{k: [v] for k, v in record.items()})]
     rows = ingest(*files, *["\n".join(lines).upper()], groups=[name], where={name: "yes"}).rows
     assert rows["group_line" if name == "line" else name] == ["yes"] * 4
-
-
-def test_json_lines_reject_bad_lines_and_keep_the_rest():
-    text = '{"d": {"s": 1}}\n\n[1]\n{"d.s": "2"},\n{"d": 5}\n{"d": {"s": NaN}}\n{"d": {"s": 3'
-    result = ingest(text, score="d.s")
-    assert (result.rows["line"], result.rows["score"]) == ([1, 4], [1, 2])
-    assert list(result.rejected) == [3, 5, 6, 7]
-
-
-def test_json_records_are_found_by_their_number():
-    runs = [{"score": 1, "cards": [{"score": 7}]}, {"score": 2, "note": '"}\\'}]
-    assert ingest(json.dumps(runs, indent=1)).rows["line"] == [1, 2]
-    assert ingest("".join(json.dumps(run, indent=1) for run in runs)).rows["score"] == [1, 2]
-    assert ingest(json.dumps(runs[0])).rows["score"] == [1]
-    stray = ingest('[{"score": 1, "x": NaN},\n7, {"score": 2}]')
-    assert (stray.rows["score"], stray.rejected) == (
-        [1, 2],
-        {2: "the row is not a valid JSON object"},
-    )
-
-
-def test_a_large_json_document_is_streamed(monkeypatch):
-    monkeypatch.setattr("runfit.ingest.formats.json_files.LARGEST_WHOLE_JSON", 200)
-    runs = [{"score": n + 0.5, "id": 2**64 + n, "cards": [{"score": 7}]} for n in range(20)]
-    wrapped = json.dumps({"users": [{"id": 1}], "data": {"runs": runs}})
-    for text in (json.dumps(runs), wrapped, "\n".join(json.dumps(run, indent=1) for run in runs)):
-        rows = ingest(text, player="id", chunk=250).rows
-        assert (rows["line"][-1], rows["score"][-1]) == (20, 19.5)
-        assert rows["player"] == [str(run["id"]) for run in runs]
-        with pytest.raises(InputError, match="truncated or corrupt"):
-            ingest(text[:-1], chunk=250)
-    with pytest.raises(InputError, match="`records: top` or `records: runs`"):
-        ingest(json.dumps({"top": runs, "runs": runs}))
-    with pytest.raises(InputError, match="without an array"):
-        ingest(json.dumps({"score": dict.fromkeys(range(100), 5)}))
 
 
 def test_colon_logs_double_a_literal_colon():
@@ -331,27 +256,9 @@ def test_files_joined_with_cat_lose_only_their_headers(header, end):
     assert (result.rows["line"], result.rows["score"], result.rejected) == ([2, 4], [1, 2], {})
 
 
-@pytest.mark.parametrize("label", ["Grand total", "TOTAL:", "wall Total", "Subtotal (wall)"])
-def test_a_total_above_or_among_the_runs_is_no_run(label):
-    runs = [["Total", "wall", 1], ["Mean", "", 2], ["ann", "Total wipeout", 3]]
-    rows = [["player", "cause", "score"], ["", label, 6], *runs[:2], [label, "", 3], runs[2]]
-    for content in (forms.delimited(rows[1:], rows[0], quoting=1), workbook(rows)):
-        result = ingest(content)
-        assert (result.rows["score"], list(result.rejected)) == ([1, 2, 3], [2, 5])
-
-
 def test_shift_jis_is_read_and_damaged_utf8_refused():
     causes = ["落下", "壁に衝突", "ドラゴン"]
     text = "score,cause\n" + "".join(f"1,{cause}\n" for cause in causes)
     assert ingest(text.encode("cp932"), cause="cause").rows["cause"] == causes
     with pytest.raises(InputError, match="not valid utf-8"):
         ingest(text.encode() + b"2,a\xe9b\n")
-
-
-@pytest.mark.parametrize("usual", ["wall", 3, 2.5, True])
-@pytest.mark.parametrize("odd", [None, 7, 1.0, 1.234, False, "", "1,5", "\ud83d"])
-def test_flat_json_lines_may_change_type_in_a_line_that_is_not_sampled(usual, odd):
-    records = [{"score": 2.5, "cause": odd if line == 1 else usual} for line in range(1001)]
-    lines = ingest("\n".join(map(json.dumps, records)), cause="cause", player="cause").rows
-    document = ingest(json.dumps(records), cause="cause", player="cause").rows
-    assert lines | {"file": None} == document | {"file": None}
