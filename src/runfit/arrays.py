@@ -29,3 +29,11 @@ def stream(seed: int, *names: str) -> np.random.Generator:
     """Random numbers of their own for one named task, so that no result depends on job order."""
     digest = hashlib.sha256("\0".join(names).encode()).digest()
     return np.random.default_rng([seed, int.from_bytes(digest[:16])])
+
+
+def numbered(keys: Ints) -> tuple[Ints, Ints]:
+    """The different keys in order, and each one's place among them. None may be negative."""
+    if keys.max(initial=0) >= 8 * len(keys):
+        return np.unique(keys, return_inverse=True)
+    present = np.bincount(keys) > 0  # which spares the sort
+    return np.flatnonzero(present), (present.cumsum() - 1)[keys]

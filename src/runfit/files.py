@@ -8,6 +8,8 @@ import uuid
 from pathlib import Path
 from typing import Any
 
+import xxhash
+
 # The layout of stored rows, tables and snapshots. Raising it takes a tested migration.
 FORMAT_VERSION = 1
 
@@ -22,8 +24,16 @@ def digest(value: Any) -> str:
 
 
 def sha256(path: str | Path) -> str:
+    return _hashed(path, hashlib.sha256())
+
+
+def checksum(path: str | Path) -> str:
+    """Ten times as fast, for the files that runfit writes and only it compares."""
+    return _hashed(path, xxhash.xxh3_128())
+
+
+def _hashed(path: str | Path, hasher: Any) -> str:
     # Of the buffer sizes tried, this one hashed a large file a quarter faster than the default.
-    hasher = hashlib.sha256()
     with open(path, "rb", buffering=0) as stream:  # noqa: PTH123 (a Path costs more than a tiny file)
         while block := stream.read(2**16):
             hasher.update(block)

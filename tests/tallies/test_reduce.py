@@ -109,12 +109,25 @@ def simulated(n, seed):
 @given(st.integers(0, 999), st.sets(st.sampled_from(["player", "time", "won", "censored"])))
 def test_counting_in_slices_gives_the_same_tallies(seed, absent):
     columns = {name: each for name, each in simulated(900, seed).items() if name not in absent}
-    with patch.object(sampling, "SAMPLE_RUNS", 120), patch.object(cells, "MOST_EXACT_ROWS", 500):
+    passes = patch.multiple(cells, MOST_EXACT_ROWS=500, _LARGEST_TABLE=0)
+    with patch.object(sampling, "SAMPLE_RUNS", 120), passes:
         whole = tally_of(**columns)
         with patch.object(counting, "SLICE_ROWS", 200 + seed // 2):
             sliced = tally_of(**columns)
     for name in ("counts", "solo", "moments", "crossed", "days", "extremes", "sample"):
         assert getattr(whole, name).equals(getattr(sliced, name)), name
+
+
+@settings(max_examples=5)
+@given(st.integers(0, 999), st.sets(st.sampled_from(["player", "device", "won", "censored"])))
+def test_one_table_of_all_labels_counts_as_a_pass_for_each_does(seed, absent):
+    columns = {name: each for name, each in simulated(900, seed).items() if name not in absent}
+    with patch.object(cells, "MOST_EXACT_ROWS", 500):
+        together = tally_of(**columns)
+        with patch.object(cells, "_LARGEST_TABLE", 0):
+            apart = tally_of(**columns)
+    for name in ("counts", "solo", "moments", "crossed"):
+        assert getattr(together, name).equals(getattr(apart, name)), name
 
 
 @settings(max_examples=5)
@@ -130,8 +143,9 @@ def test_sorting_counts_as_hashing_does(seed):
 @settings(max_examples=10)
 @given(st.integers(0, 999))
 def test_runs_are_numbered_in_order_of_play(seed):
-    columns = simulated(300, seed)
-    tallies = tally_of(**columns)
+    columns = simulated(300, seed) | {"score": np.arange(300)}
+    with patch.object(runs, "_SORTED_AT_ONCE", 20 + seed // 2):
+        tallies = tally_of(**columns)
     rows = pl.DataFrame(columns).with_row_index()
     found = tallies.runs.collect()
     expected = (
@@ -139,6 +153,8 @@ def test_runs_are_numbered_in_order_of_play(seed):
         .with_columns(number=pl.col("player").cum_count().over("player").clip(1))
         .sort("index")
     )
+    assert found.equals(found.sort("player", "number"))
+    found = found.sort("score")
     assert found["number"].to_list() == expected["number"].to_list()
     assert found["day"].to_list() == rows["time"].dt.date().to_list()
     assert found["by:device"].to_list() == rows["device"].to_list()
@@ -155,7 +171,7 @@ def test_runs_are_numbered_in_order_of_play(seed):
 
 @given(st.lists(st.sampled_from([0, 1, 2, 2**63, 2**63 + 1, 2**64 - 1]), min_size=1))
 def test_keys_that_differ_in_their_last_bits_alone_are_still_told_apart(keys):
-    order, _ = runs._sort(np.array(keys, np.uint64))
+    order = runs._order(np.array(keys, np.uint64))
     assert order.tolist() == sorted(range(len(keys)), key=keys.__getitem__)
 
 

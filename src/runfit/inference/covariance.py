@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from runfit.arrays import Floats, Ints
+from runfit.arrays import Floats, Ints, numbered
 
 
 @dataclass(frozen=True)
@@ -53,11 +53,10 @@ def variance_of_means(
     thins a player's runs, `pair_weight` makes up for the pairs of them that were lost.
     """
     key = player.astype(np.int64) * groups + (0 if group is None else group)
-    keys, first, cluster, size = np.unique(
-        key, return_index=True, return_inverse=True, return_counts=True
-    )
-    home, group = keys % groups, key % groups
-    weight = np.ones(len(keys)) if pair_weight is None else pair_weight[first]
+    keys, cluster = numbered(key)
+    home, group, size = keys % groups, key % groups, np.bincount(cluster)
+    weight = np.ones(len(keys))
+    weight[cluster] = 1 if pair_weight is None else pair_weight
     runs, players = (np.bincount(each, minlength=groups).astype(float) for each in (group, home))
     pairs = np.bincount(home, weight * size * (size - 1), groups)
     # Unknown counts carry NaN into every result, where zeros would divide.

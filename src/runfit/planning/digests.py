@@ -2,13 +2,14 @@
 
 import os
 import time
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 from runfit.files import load_record, save_record, sha256
 from runfit.planning.state import DIGESTS
 
-Fingerprint = list[str]  # a file's SHA-256, and its signature when that was taken
+Fingerprint = list[str]  # a file's digest, and its signature when that was taken
 
 # A file can change again within one tick of the file system's clock and keep its times.
 _CLOCK_TICK_NS = 2 * 10**9
@@ -23,13 +24,13 @@ def signature(status: os.stat_result) -> str:
     return f"{status.st_dev} {status.st_ino} {status.st_size} {times}"
 
 
-def fingerprint(path: str | Path) -> Fingerprint:
+def fingerprint(path: str | Path, hashed: Callable[[str | Path], str] = sha256) -> Fingerprint:
     status = os.stat(path)  # noqa: PTH116 (a Path costs more than the call)
-    seen = signature(status)
+    seen = f"{hashed.__name__} {signature(status)}"
     if seen in _known:
         return [_known[seen], seen]
     settled = status.st_ctime_ns < time.time_ns() - _CLOCK_TICK_NS
-    taken = [sha256(path), seen]
+    taken = [hashed(path), seen]
     if settled:
         _known[seen], _learnt[str(path)] = taken[0], taken
     return taken

@@ -17,7 +17,7 @@ from runfit.privacy import public_config
 
 # Below this many bytes, a job's time goes on imports, and a second thread would sit idle.
 _THREADED_BYTES = 16 * 2**20
-_HUGE_BYTES = 2**31
+_LARGE_BYTES, _HUGE_BYTES = 2**28, 2**31
 _THREADS = 4
 
 
@@ -70,10 +70,16 @@ class Plan:
         """For the analyses that take most memory, so that on huge data each runs alone."""
         return _THREADS if self._size(name) > _HUGE_BYTES else 1
 
+    @property
+    def has_spare_memory(self) -> bool:
+        """For idle workers: small data take little in all, and large data's tallies far more."""
+        sizes = map(self._size, self.datasets)
+        return all(size <= _THREADED_BYTES or _LARGE_BYTES < size <= _HUGE_BYTES for size in sizes)
+
     def drawing_threads(self) -> int:
-        """Two only for a lone small data set of scores, whose figures are a third of its build."""
-        (name, dataset), *others = self.datasets.items()
-        return 2 if not others and dataset["kind"] == "scores" and self.threads(name) == 1 else 1
+        """Two only for a lone data set of scores, whose figures would leave a core idle."""
+        dataset, *others = self.datasets.values()
+        return 2 if not others and dataset["kind"] == "scores" and self.has_spare_memory else 1
 
     def parsing(self, name: str) -> Settings:
         return ParseSettings.pick(self.datasets[name])

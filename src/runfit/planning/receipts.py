@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from runfit.files import digest, load_record, save_record
+from runfit.files import checksum, digest, load_record, save_record
 from runfit.planning.digests import Fingerprint, files_in, fingerprint, trust
 
 RECEIPTS = ".receipts"
@@ -32,7 +32,7 @@ class Receipts:
     ) -> None:
         """`written` says where each output is now, and `cached` what they rely on in a cache."""
         files = {
-            self.name(output / file.relative_to(place)): fingerprint(file)
+            self.name(output / file.relative_to(place)): fingerprint(file, checksum)
             for output, place in written.items()
             for file in files_in(place)
         }
@@ -74,7 +74,7 @@ def is_sealed(entry: Path) -> bool:
 
 def _fingerprints(path: Path) -> dict[str, Fingerprint]:
     files = (file for file in files_in(path) if file.name != _SEAL)
-    return {file.relative_to(path).as_posix(): fingerprint(file) for file in files}
+    return {file.relative_to(path).as_posix(): fingerprint(file, checksum) for file in files}
 
 
 def _contents(files: Mapping[str, Any]) -> dict[str, str]:

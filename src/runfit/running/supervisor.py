@@ -124,7 +124,8 @@ def _prepare_to_publish(workflow: Any, latest: Path) -> None:
 
 
 def _share_workers(workflow: Any, plan: Plan, workers: Workers, jobs: list[Any]) -> None:
-    if max(map(plan.threads, plan.datasets)) == 1:  # large data leave no core or memory spare
+    if plan.has_spare_memory:
+        workers.most_bytes *= 3
         workers.start_ahead([(job.params.job[0], job.threads) for job in jobs], workflow.cores)
 
     def run(inputs: Any, outputs: Any, params: Any, _: Any, threads: int, *more: Any) -> None:

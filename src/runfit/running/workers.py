@@ -9,12 +9,15 @@ import sys
 import threading
 from typing import NamedTuple
 
+import psutil
 from snakemake.exceptions import WorkflowError
 
 from runfit.planning import state
 
-# Left alone, glibc hands each large array back to the system, and pays to fault the next one in.
+# Left alone, glibc and Polars's allocator each hand memory back to the system, or keep it for one
+# thread, and pay to fault more in.
 KEEP_MEMORY = {
+    "_RJEM_MALLOC_CONF": "narenas:1,dirty_decay_ms:200,muzzy_decay_ms:0",
     "MALLOC_ARENA_MAX": "1",
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**27),
@@ -37,19 +40,20 @@ class Workers(contextlib.ContextDecorator):
     """Each has a fixed number of threads, since libraries read that once."""
 
     def __init__(self) -> None:
+        self.most_bytes = 250 * 2**20  # one that has grown past this makes way for a new one
         self._idle: dict[_Kind, list[Worker]] = {}
         self._all: list[Worker] = []
         self._lock = threading.Lock()
 
     def start_ahead(self, jobs: list[tuple[str, int]], cores: int) -> None:
         """Have workers import these steps while the first jobs leave cores idle."""
-        single = [step for step, threads in jobs if threads == 1]
-        if min(cores, len(single)) > 1:
-            self._rest(self._start(1, single), _kind("", 1))
-        if single:  # the first to be taken
-            self._rest(self._start(1, []), _kind("", 1))
-        for step, threads in {job for job in jobs if job[1] > 1}:
-            self._rest(self._start(threads, [step]), _kind(step, threads))
+        steps: dict[_Kind, list[str]] = {}
+        for step, threads in sorted(set(jobs)):
+            steps.setdefault(_kind(step, threads), []).append(step)
+        for kind, some in steps.items():
+            side_by_side = min(cores, 2, len(jobs)) if kind.threads == 1 else 1
+            for _ in range(side_by_side):
+                self._rest(self._start(kind.threads, some), kind)
 
     def run(self, arguments: list[str], threads: int) -> None:
         step, dataset, _, _, log, *_ = arguments
@@ -58,15 +62,20 @@ class Workers(contextlib.ContextDecorator):
         assert worker.stdin and worker.stdout
         with contextlib.suppress(BrokenPipeError):
             print(json.dumps(arguments), file=worker.stdin, flush=True)
-        reply = json.loads(worker.stdout.readline() or "{}")
-        if reply.get("reusable") and not kind.forks:
+        succeeded = json.loads(worker.stdout.readline() or "null")
+        alive = succeeded is not None
+        if (
+            alive
+            and not kind.forks
+            and psutil.Process(worker.pid).memory_info().rss < self.most_bytes
+        ):
             self._rest(worker, kind)
         else:
             _stop(worker)
-        if not reply and worker.returncode != -signal.SIGINT:
+        if not alive and worker.returncode != -signal.SIGINT:
             cause = f"its process ended with status {worker.returncode}, perhaps for want of memory"
             state.record_failure(dataset, f"{log} breaks off: {cause}.", log)
-        if not reply.get("succeeded"):
+        if not succeeded:
             raise WorkflowError(JOB_FAILED)
 
     def __enter__(self) -> None:
@@ -90,7 +99,7 @@ class Workers(contextlib.ContextDecorator):
         # The worker inherits this, so that Ctrl-C waits until it can end without a traceback.
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         worker = subprocess.Popen(
-            [sys.executable, "-P", "-m", "runfit.steps.worker", *dict.fromkeys(steps)],
+            [sys.executable, "-P", "-m", "runfit.steps.worker", *steps],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

@@ -9,9 +9,6 @@ import sys
 import threading
 from queue import SimpleQueue
 
-# A worker that has grown past this makes way for a new one.
-_MOST_BYTES = 250 * 2**20
-
 
 def main(steps: list[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -22,19 +19,16 @@ def main(steps: list[str]) -> None:
     os.dup2(2, 1)
     # Imports make many objects and no garbage, so frequent collections only cost time.
     gc.set_threshold(200_000)
-    import psutil
-
     from runfit.planning import state
     from runfit.steps.job import run_job
 
     state.hold_activity_lock()
-    for step in steps:
+    modules = [f"runfit.steps.{step}" for step in steps]
+    for module in modules + ["scipy.special", "scipy.sparse"] * ("analyse" in steps):
         if jobs.empty():
-            importlib.import_module(f"runfit.steps.{step}")
+            importlib.import_module(module)
     while True:
-        succeeded = run_job(*jobs.get())
-        reusable = psutil.Process().memory_info().rss < _MOST_BYTES
-        print(json.dumps({"succeeded": succeeded, "reusable": reusable}), file=replies, flush=True)
+        print(json.dumps(run_job(*jobs.get())), file=replies, flush=True)
 
 
 def _listen(jobs: SimpleQueue[list[str]]) -> None:

@@ -4,17 +4,21 @@ Bins come from dropping the low bits of a double, which spaces them evenly on a 
 each doubling, and lets fine bins nest exactly in coarse ones.
 """
 
+import math
+from typing import Any
+
 import numpy as np
 import polars as pl
 
 from runfit.arrays import Floats, Ints
 from runfit.labels import ALL
-from runfit.ordering import natural_order
-from runfit.tallies.counting import LABEL_BITS, count_by
+from runfit.tallies.counting import count_by, label_bits
+from runfit.tallies.dealing import in_batches
 
 MOST_SCORES = 10_000
 MOST_EXACT_ROWS = 2_000_000
 MOST_HASHED = 100_000  # distinct scores; sorting more takes a quarter of the memory
+_LARGEST_TABLE = 4_000_000  # cells times combinations of labels
 
 _MANTISSA_BITS = 52
 # Past MOST_EXACT_ROWS, scores that share this many bits are counted together at their midrange.
@@ -30,32 +34,79 @@ COUNTS = ("runs", *FLAGS)
 def count_cells(rows: pl.LazyFrame, n: int, label: str | None) -> pl.DataFrame:
     """group, cell, the COUNTS and the range of scores counted, in order; `n` sets how fine."""
     flags = [flag for flag in FLAGS if flag in rows.collect_schema()]
-    score, group = pl.col("score"), {"group": pl.col(label)} if label else {}
-    bits, ends = score.reinterpret(dtype=pl.UInt64), {"low": score, "high": score}
-    exact = n <= MOST_EXACT_ROWS
-    if exact and n > MOST_HASHED and _distinct_scores(rows) > MOST_HASHED:
-        cells = _in_order(rows.select(score, *flags, **group).collect().with_columns(runs=1))
-        cells = _add_up(cells.with_columns(cell=bits), _starts(cells["group"], cells["score"]))
-        return with_counts(cells.with_columns(**ends))
-    dropped = 0 if exact else _MANTISSA_BITS - _STREAMING_BITS
-    rows = rows.select(*flags, cell=bits // 2**dropped, **ends, **group)
-    keys = {"cell": 63 - dropped} | dict.fromkeys(group, LABEL_BITS)
-    cells = with_counts(count_by(rows, n, keys, flags, lows=["low"], highs=["high"]))
+    score, group = pl.col("score"), pl.col(label) if label else pl.lit(ALL, pl.Enum([ALL]))
+    if MOST_HASHED < n <= MOST_EXACT_ROWS and _distinct_scores(rows) > MOST_HASHED:
+        cells = _in_order(rows.select(score, *flags, group=group).collect().with_columns(runs=1))
+        cells = _add_up(cells, _starts(cells["group"], cells["score"]))
+        return with_counts(cells.with_columns(cell=_cell(n), low=score, high=score))
+    cells = with_counts(_count(rows, n, [label] if label else []).with_columns(group=group))
     return _in_order(cells.with_columns(score=pl.col("low") + (pl.col("high") - pl.col("low")) / 2))
 
 
+def condensed(rows: pl.LazyFrame, n: int, labels: list[str]) -> pl.LazyFrame:
+    """Counts per cell and all labels together, where a table of them is small. It is counted once.
+
+    Otherwise the rows, which are counted again for each label.
+    """
+    if n <= MOST_EXACT_ROWS:
+        return rows
+    present: Any = rows.collect_schema()
+    seen = np.zeros(2 ** (63 - _dropped_bits(n)), np.bool_)  # untouched pages take no memory
+    in_batches(
+        rows.select(_cell(n)), lambda batch: seen.put(batch[:, 0].to_numpy().view(int), True)
+    )
+    found = np.flatnonzero(seen)
+    shape = (len(found), *(len(present[name].categories) for name in labels))
+    if (size := math.prod(shape)) > _LARGEST_TABLE:
+        return rows
+    place = np.zeros(len(seen), np.int32)
+    place[found] = np.arange(len(found))
+    flags = [flag for flag in FLAGS if flag in present]
+    counts = {name: np.zeros(size, np.int64) for name in ("runs", *flags)}
+    low, high = np.full(size, np.inf), np.zeros(size)
+
+    def add(batch: pl.DataFrame) -> None:
+        score = batch["score"].to_numpy()
+        at = place.take(score.view(int) >> _dropped_bits(n)).astype(int)
+        for name, span in zip(labels, shape[1:], strict=True):
+            at = at * span + batch[name].to_physical().to_numpy()
+        for name, total in counts.items():
+            np.add.at(total, at if name == "runs" else at[batch[name].to_numpy()], 1)
+        np.minimum.at(low, at, score)
+        np.maximum.at(high, at, score)
+
+    in_batches(rows.select("score", *flags, *labels), add)
+    filled = np.flatnonzero(counts["runs"])
+    cell, *codes = np.unravel_index(filled, shape)
+    named = [pl.Series(name, present[name].categories, present[name]) for name in labels]
+    table = pl.DataFrame(counts | {"low": low, "high": high})[filled]
+    return table.with_columns(*map(pl.Series.gather, named, codes), cell=found[cell]).lazy()
+
+
+def _count(rows: pl.LazyFrame, n: int, labels: list[str]) -> pl.DataFrame:
+    present = rows.collect_schema()
+    if "cell" not in present:
+        rows = rows.with_columns(cell=_cell(n), low="score", high="score")
+    keys = {"cell": 63 - _dropped_bits(n)} | label_bits(rows, *labels)
+    flags = [flag for flag in FLAGS if flag in present]
+    return count_by(rows, n, keys, flags, lows=["low"], highs=["high"])
+
+
+def _dropped_bits(n: int) -> int:
+    return 0 if n <= MOST_EXACT_ROWS else _MANTISSA_BITS - _STREAMING_BITS
+
+
+def _cell(n: int) -> pl.Expr:
+    return pl.col("score").reinterpret(dtype=pl.UInt64) // 2 ** _dropped_bits(n)
+
+
 def _distinct_scores(rows: pl.LazyFrame) -> int:
-    first = rows.head(2 * MOST_HASHED)
-    return first.select(pl.col("score").approx_n_unique()).collect().item()
+    return rows.head(2 * MOST_HASHED).select(pl.col("score").approx_n_unique()).collect().item()
 
 
 def _in_order(cells: pl.DataFrame) -> pl.DataFrame:
     order = cells["score"].to_numpy().argsort()
-    if "group" not in cells:
-        return cells[order].with_columns(group=pl.lit(ALL, pl.Enum([ALL])))
-    labels = in_natural_order(cells["group"])
-    order = order[labels.to_physical().to_numpy()[order].argsort(kind="stable")]
-    return cells.with_columns(labels)[order]
+    return cells[order[cells["group"].to_physical().to_numpy()[order].argsort(kind="stable")]]
 
 
 def _starts(*keys: pl.Series) -> Ints:
@@ -74,19 +125,6 @@ def _add_up(cells: pl.DataFrame, starts: Ints) -> pl.DataFrame:
 def with_counts(counted: pl.DataFrame) -> pl.DataFrame:
     absent = [pl.lit(0).alias(flag) for flag in FLAGS if flag not in counted]
     return counted.with_columns(absent).cast(dict.fromkeys(COUNTS, pl.Int64))
-
-
-def in_natural_order(labels: pl.Series) -> pl.Series:
-    return as_enum(labels, pl.Series(natural_order(labels.unique()), dtype=pl.String))
-
-
-def as_enum(labels: pl.Series, order: pl.Series) -> pl.Series:
-    """Categorical labels, recoded by their codes. A cast would look each one up as text."""
-    kind, codes = pl.Enum(order), order.cast(labels.dtype).to_physical().to_numpy()
-    places = np.zeros(codes.max(initial=0) + 1, np.uint32)
-    places[codes] = np.arange(len(codes))
-    recoded = pl.Series(labels.name, places).cast(pl.Series(dtype=kind).to_physical().dtype)
-    return recoded.gather(labels.to_physical()).cat.to(kind)
 
 
 def moments(cells: pl.DataFrame) -> pl.DataFrame:

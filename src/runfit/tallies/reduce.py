@@ -7,8 +7,9 @@ import polars as pl
 
 from runfit.inference.tally import common_step
 from runfit.labels import ALL, group_column
+from runfit.ordering import natural_order
 from runfit.tallies import cells
-from runfit.tallies.counting import LABEL_BITS, count_by
+from runfit.tallies.counting import count_by, label_bits
 from runfit.tallies.runs import number_runs
 from runfit.tallies.sampling import draw_runs, one_per_player
 from runfit.tallies.scores import ScoreTallies, label_column
@@ -16,7 +17,6 @@ from runfit.tallies.screen import with_fences
 
 _EXTREMES = 200
 _CROSSED = dict.fromkeys(("grouping", "group", "cause"), str) | dict.fromkeys(cells.COUNTS, int)
-_DAY = 86_400 * 10**6
 _DAYS_BEFORE_1970 = 2**23  # added, since keys cannot be negative
 
 
@@ -35,45 +35,43 @@ def tally_scores(
     sources |= {cause: "cause"} if cause else {}
     labels = {name: label_column(name) for name in sources}
     rows, n = _labelled(ingested, sources), ingested.select(pl.len()).collect().item()
+    runs, roster = number_runs(rows.drop("file", "line"), n, seed)
+    every_run = runs.lazy() if runs.height == n else rows
 
-    overall = cells.count_cells(rows, n, None)
+    with ThreadPoolExecutor(1) as pool:  # condensing is NumPy's work, on one core
+        condensing = pool.submit(cells.condensed, every_run, n, list(labels.values()))
+        days = _days(every_run, n, labels.get(cause or ""))
+        sample, others = draw_runs(runs, roster, seed)
+        countable = condensing.result()
+    overall = cells.count_cells(countable, n, None)
     step = common_step(values := np.union1d(overall["low"], overall["high"]))
     resolution = step if resolution is None else float(resolution)
     if resolution and (np.diff(np.floor(values / resolution + 0.5)) == 0).any():
-        rows = rows.with_columns(_rounded(pl.col("score"), resolution))
-        overall, step = cells.count_cells(rows, n, None), resolution
+        rounded = _rounded(pl.col("score"), resolution)
+        runs, sample, others = (each.with_columns(rounded) for each in (runs, sample, others))
+        rows, countable = rows.with_columns(rounded), every_run.with_columns(rounded)
+        overall, step = cells.count_cells(countable, n, None), resolution
     grid, binned = cells.score_grid(overall, step, resolution)
 
     def count(counted: pl.DataFrame, name: str) -> tuple[pl.DataFrame, pl.DataFrame]:
         counted = counted.with_columns(grouping=pl.lit(name, pl.Enum([name])))
         return cells.on_grid(counted, grid), cells.moments(counted)
 
-    # Numbering runs is mostly NumPy's work, on one core.
-    with ThreadPoolExecutor(1) as pool:
-        numbering = pool.submit(number_runs, rows.drop("file", "line"), n, seed)
-        counted = [count(overall, ALL)]
-        counted += [count(cells.count_cells(rows, n, by), name) for name, by in labels.items()]
-        crossed, days = _crossed(rows, n, labels, cause), _days(rows, n, labels.get(cause or ""))
-        extremes = _extremes(rows, overall, better == "lower")
-        runs, roster = numbering.result()
+    counted = [count(overall, ALL)]
+    counted += [count(cells.count_cells(countable, n, by), name) for name, by in labels.items()]
     counts, moments = zip(*counted, strict=True)
 
-    sample, others = draw_runs(runs, roster, seed)
     solo = []
-    for name, by in {ALL: None, **labels}.items() if roster else []:
-        drawn = one_per_player(sample, *filter(None, [by])).select(runs.columns)
+    for name, by in {ALL: None, **labels}.items() if roster is not None else []:
+        drawn = one_per_player(sample, *filter(None, [by])).select(others.columns)
         solo.append(count(cells.count_cells(pl.concat([others, drawn]).lazy(), n, by), name)[0])
 
     as_text = [pl.col(by).cast(pl.String) for by in labels.values()]
-    ordered = [
-        cells.as_enum(runs[by], sizes["group"])
-        for by, sizes in zip(labels.values(), moments[1:], strict=True)
-    ]
     tallies = ScoreTallies(
         groupings=list(labels),
         cause=cause,
         has_players=roster is not None,
-        named_players=roster.named if roster else None,
+        named_players=None if roster is None else int(roster["named"].sum()),
         lower_is_better=better == "lower",
         resolution=resolution,
         min_score=float(min_score or 0),
@@ -81,13 +79,13 @@ def tally_scores(
         counts=pl.concat(counts, rechunk=True),
         solo=pl.concat(solo or counts, rechunk=True),
         moments=pl.concat(moments, rechunk=True),
-        crossed=crossed,
+        crossed=_crossed(countable, n, labels, cause),
         days=days,
-        extremes=_with_flags(extremes.with_columns(as_text)),
+        extremes=_with_flags(_extremes(rows, overall, better == "lower").with_columns(as_text)),
         sample=_with_flags(sample.with_columns(as_text)).with_columns(
             pl.col("player").rank("dense").cast(pl.Int64)
         ),
-        runs=_with_flags(runs.with_columns(ordered)).lazy(),
+        runs=_with_flags(runs.drop("row", strict=False)).lazy(),
     )
     return with_fences(tallies)
 
@@ -97,8 +95,18 @@ def _labelled(ingested: pl.LazyFrame, sources: dict[str, str]) -> pl.LazyFrame:
     own = [name for name in ("file", "line", "player", "time", *cells.FLAGS) if name in names]
     # By position, since Polars takes some names for patterns.
     labels = {label_column(name): pl.nth(names.index(source)) for name, source in sources.items()}
-    score = pl.col("score").abs()  # so that −0 is 0
-    return ingested.select(score, *own, **labels).cast(dict.fromkeys(labels, pl.Categorical))
+    rows = ingested.select("score", *own, **labels).cast(dict.fromkeys(labels, pl.Categorical))
+    found = pl.collect_all((rows.select(name).unique() for name in labels), engine="streaming")
+    return rows.with_columns(_in_natural_order(each.to_series()) for each in found)
+
+
+def _in_natural_order(labels: pl.Series) -> pl.Expr:
+    """The column of these labels as an Enum, by their codes. A cast would look each up as text."""
+    ordered = labels.cast(pl.String).cast(pl.Enum(natural_order(labels)))
+    place = np.zeros(labels.to_physical().to_numpy().max() + 1, np.uint32)
+    place[labels.to_physical()] = np.arange(len(labels))
+    recode, codes = ordered.gather(place).gather, pl.col(labels.name).to_physical()
+    return codes.map_batches(recode, ordered.dtype, is_elementwise=True)
 
 
 def _rounded(score: pl.Expr, resolution: float) -> pl.Expr:
@@ -114,23 +122,24 @@ def _crossed(rows: pl.LazyFrame, n: int, labels: dict[str, str], cause: str | No
     flags = [flag for flag in cells.FLAGS if flag in rows.collect_schema()]
     parts = [pl.DataFrame(schema=_CROSSED)]
     for name in list(labels)[:-1] if cause else []:
-        pairs = rows.select(*flags, group=labels[name], cause=label_column(cause or ""))
-        counted = count_by(pairs, n, dict.fromkeys(("group", "cause"), LABEL_BITS), flags)
-        order = [cells.in_natural_order(counted[label]) for label in ("group", "cause")]
-        counted = cells.with_counts(counted).with_columns(*order, grouping=pl.lit(name))
+        pairs = rows.with_columns(group=labels[name], cause=label_column(cause or ""))
+        counted = count_by(pairs, n, label_bits(pairs, "group", "cause"), flags)
+        counted = cells.with_counts(counted).with_columns(grouping=pl.lit(name))
         parts.append(counted.sort("group", "cause").select(list(_CROSSED)).cast(parts[0].schema))
     return pl.concat(parts, rechunk=True)
 
 
 def _days(rows: pl.LazyFrame, n: int, cause: str | None) -> pl.DataFrame:
     schema = pl.Schema({"day": pl.Date, "cause": str, "runs": int})
-    if "time" not in rows.collect_schema():
+    if "time" in rows.collect_schema():
+        rows = rows.with_columns(day=pl.col("time").dt.date())
+    if "day" not in rows.collect_schema():
         return schema.to_frame()
     dated = rows.select(
-        day=pl.col("time").dt.epoch("us") // _DAY + _DAYS_BEFORE_1970,
-        cause=pl.col(cause) if cause else pl.lit(ALL, pl.Categorical),
+        day=pl.col("day").to_physical() + _DAYS_BEFORE_1970,
+        cause=pl.col(cause) if cause else pl.lit(ALL, pl.Enum([ALL])),
     )
-    counted = count_by(dated, n, {"day": 24, "cause": LABEL_BITS}).drop_nulls("day")
+    counted = count_by(dated, n, {"day": 24} | label_bits(dated, "cause")).drop_nulls("day")
     return counted.with_columns(pl.col("day") - _DAYS_BEFORE_1970).cast(schema).sort("day", "cause")
 
 

@@ -1,117 +1,91 @@
-"""Runs with their players' numbers, and each run's place among its player's."""
+"""Runs gathered by player, each with its place among that player's."""
 
 import math
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from runfit.tallies.dealing import deal
+
 MOST_RUNS = 20_000_000
 _SLACK = 1.1  # leaving out a tenth of the runs costs more than it saves
 # Fewer players than this would make a lumpy sample, so a draw of players takes at least as many.
 FEWEST_PLAYERS = 1000
+_SORTED_AT_ONCE = 250_000  # runs, which then stay in the processor's cache
 
-Places = NDArray[np.uint32]
 Keys = NDArray[np.uint64]
 
 
-@dataclass(frozen=True)
-class Roster:
-    """The players, in the order of a seeded hash of their names, which is a random order."""
+def number_runs(rows: pl.LazyFrame, n: int, seed: int) -> tuple[pl.DataFrame, pl.DataFrame | None]:
+    """`ScoreTallies.runs` of `n` rows and, if they have a column of players, their roster.
 
-    order: Places  # the runs' rows, player by player and then in order of play
-    starts: Places  # where each player begins in `order`
-    keys: Keys  # each player's hash
-    named: int  # in the whole data set; a run without a name is a player of its own
-
-    @property
-    def played(self) -> Places:
-        return np.diff(self.starts, append=np.uint32(len(self.order)))
-
-
-def number_runs(rows: pl.LazyFrame, n: int, seed: int) -> tuple[pl.DataFrame, Roster | None]:
-    """`ScoreTallies.runs` of `n` rows, and their roster if they have a column of players."""
+    The runs then have their `row` among the kept ones too. The roster has each player's `key`,
+    the runs `played` and whether they are `named`; those left out of the runs come last.
+    """
     present = rows.collect_schema()
     name = pl.col("player") if "player" in present else pl.lit(None, pl.String)
     key = pl.when(name.is_null()).then(pl.col("row").hash(seed)).otherwise(name.hash(seed))
     keyed = rows.with_row_index("row").with_columns(key=key, named=name.is_not_null())
-    keyed, named, stride = keyed.drop("row", "player", strict=False), None, 1
+    keyed, highest, stride = keyed.drop("player", strict=False), 2**64 - 1, 1
+    others = pl.DataFrame(schema={"key": pl.UInt64})
     if n > MOST_RUNS * _SLACK:
-        keyed, named, stride = _some_players(keyed, n)
+        others, highest, stride = _some_players(keyed, n)
+        keyed = keyed.filter(pl.col("key") <= pl.lit(highest, pl.UInt64)).gather_every(stride)
+        keyed = keyed.drop("row").with_row_index("row")
+    own = [pl.exclude("row", "key", "named", "time")]
+    own += [pl.col("time").dt.date().alias("day")] if "time" in present else []
+    if "player" not in present:
+        alone = keyed.select(
+            pl.col("row").alias("player"), pl.lit(1, pl.UInt32).alias("number"), *own
+        )
+        return alone.collect(engine="streaming"), None
 
-    def read(*columns: str | pl.Expr) -> pl.DataFrame:
-        """A few at a time, so that exact times and hashes are gone before the others come."""
-        return keyed.select(columns).collect(engine="streaming")
+    count = -(-min(n, MOST_RUNS) // _SORTED_AT_ONCE)
+    blocks = deal(keyed, pl.col("key") // pl.lit(highest // count, pl.UInt64))
 
-    days, by_time, roster = [], None, None
-    if "time" in present:
-        time = read("time").to_series()
-        by_time = _order_in_time(time) if "player" in present else None
-        days.append(time.dt.date().alias("day"))
-        del time
-    if "player" in present:
-        roster = _enrol(read("key", "named"), by_time, named)
-        players, numbers = _places(roster)
-        places = pl.lit(players), pl.lit(numbers) * stride + 1
-    else:
-        places = pl.int_range(pl.len(), dtype=pl.UInt32), pl.lit(1, pl.UInt32)
-    runs = read(pl.exclude("key", "named", "time"))
-    return runs.select(places[0].alias("player"), places[1].alias("number"), *runs, *days), roster
+    def number(place: int) -> tuple[pl.DataFrame, pl.DataFrame]:
+        block = _in_order_of_play(blocks.pop(place))
+        keys = block["key"].to_numpy()
+        starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])).astype(np.uint32)
+        played = np.diff(starts, append=np.uint32(len(keys)))
+        earlier = np.arange(len(keys), dtype=np.uint32) - starts.repeat(played)
+        numbered = block.select(pl.Series("number", earlier * stride + 1), "row", *own)
+        return numbered, block.select("key", "named")[starts].with_columns(played=played)
 
-
-def _enrol(keyed: pl.DataFrame, by_time: Places | None, named: int | None) -> Roster:
-    order, keys = _sort(keyed.drop_in_place("key").to_numpy(), by_time)
-    starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])).astype(np.uint32)
-    unnamed = int((~keyed["named"]).sum())
-    return Roster(order, starts, keys[starts], len(starts) - unnamed if named is None else named)
-
-
-def _places(roster: Roster) -> tuple[Places, Places]:
-    """Each run's player, and how many runs they had made before it."""
-    order, starts, played = roster.order, roster.starts, roster.played
-    players, numbers = np.empty((2, len(order)), np.uint32)
-    players[order] = np.repeat(np.arange(len(starts), dtype=np.uint32), played)
-    numbers[order] = np.arange(len(order), dtype=np.uint32) - np.repeat(starts, played)
-    return players, numbers
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        numbered, rosters = zip(*pool.map(number, sorted(blocks)), strict=True)
+    roster = pl.concat(rosters)
+    player = np.arange(roster.height, dtype=np.uint32).repeat(roster["played"].to_numpy())
+    runs = pl.concat(numbered).insert_column(0, pl.Series("player", player))
+    return runs, pl.concat([roster, others.with_columns(named=True)], how="diagonal")
 
 
-def _some_players(keyed: pl.LazyFrame, n: int) -> tuple[pl.LazyFrame, int, int]:
-    """About MOST_RUNS rows in whole players, of whose runs a stride is kept if they are too few."""
-    keys = keyed.filter("named").select(pl.col("key").unique()).collect(engine="streaming")["key"]
-    cutoff = max([MOST_RUNS * 2**64 // n, *keys.bottom_k(FEWEST_PLAYERS)])
-    kept = keyed.filter(pl.col("key") <= pl.lit(cutoff, pl.UInt64))
-    size = kept.select(pl.len()).collect(engine="streaming").item()
-    stride = math.ceil(size / MOST_RUNS / _SLACK)
-    return kept.gather_every(stride) if stride > 1 else kept, len(keys), stride
+def _some_players(keyed: pl.LazyFrame, n: int) -> tuple[pl.DataFrame, int, int]:
+    """Who is left out to keep about MOST_RUNS rows, and the highest key of those who are not.
 
-
-def _order_in_time(time: pl.Series) -> Places | None:
-    """None if the rows are in order already. Runs without a time come last."""
-    if time.null_count() == len(time) or (not time.null_count() and time.is_sorted()):
-        return None
-    ticks = time.to_physical().to_frame().select(pl.all() - pl.all().min()).cast(pl.UInt64)
-    return _sort(ticks.select(pl.all().fill_null(pl.all().max() + 1)).to_series().to_numpy())[0]
-
-
-def _sort(keys: Keys, first: Places | None = None) -> tuple[Places, Keys]:
-    """A stable sort's order and result, ties going as in `first`.
-
-    Values sort several times faster than indexes, so each index rides in its key's low bits.
+    If they are too few to choose among, only a stride of their runs is kept too.
     """
-    if first is not None:
-        order, keys = _sort(keys[first])
-        return first[order], keys
-    index_bits, key_bits = len(keys).bit_length(), int(keys.max()).bit_length()
-    packed = keys >> max(key_bits + index_bits - 64, 0)
-    packed <<= index_bits
-    packed |= np.arange(len(keys), dtype=np.uint32)
-    packed = pl.Series(packed).sort().to_numpy()
-    order = packed.astype(np.uint32)
-    order &= 2**index_bits - 1
-    del packed
-    keys = pl.Series(keys).gather(order).to_numpy()
-    if (keys[1:] < keys[:-1]).any():  # some differ only in the bits that made way
-        again = np.argsort(keys, kind="stable")
-        return order[again], keys[again]
-    return order, keys
+    keys = keyed.filter("named").select(pl.col("key").unique()).collect(engine="streaming")
+    highest = max([MOST_RUNS * 2**64 // n, *keys["key"].bottom_k(FEWEST_PLAYERS)])
+    kept = pl.col("key") <= pl.lit(highest, pl.UInt64)
+    size = keyed.select(kept.sum()).collect(engine="streaming").item()
+    return keys.filter(~kept), highest, math.ceil(size / MOST_RUNS / _SLACK)
+
+
+def _in_order_of_play(block: pl.DataFrame) -> pl.DataFrame:
+    """By key, then by time, and then as in the files. Runs without a time come last."""
+    block = block.rechunk()
+    if "time" in block and (block["time"].has_nulls() or not block["time"].is_sorted()):
+        block = block.sort("time", nulls_last=True, maintain_order=True)
+    return block[_order(block["key"].to_numpy())]
+
+
+def _order(keys: Keys) -> NDArray[np.intp]:
+    """That of a stable sort. NumPy sorts 16 bits by counting, and twice that mostly decides."""
+    above = keys - keys.min()
+    leading = above >> max(int(above.max()).bit_length() - 32, 0)
+    order = np.lexsort([leading.astype(np.uint16), (leading >> 16).astype(np.uint16)])
+    keys = keys.take(order)
+    return order[keys.argsort(kind="stable")] if (keys[1:] < keys[:-1]).any() else order

@@ -50,10 +50,10 @@ class ScoreTallies:
     extremes: pl.DataFrame
     # About 100,000 of `runs`, with `pair_weight` and `ticket`, and labels as text; see `Panel`
     sample: pl.DataFrame
-    # Every run up to MOST_RUNS, and past that whole players, in the order of the files: player
-    # (numbered from 0; a run without one is a player of its own), number (1 for the
-    # player's first run, by time where there is one), score, censored, won, day (if there is a
-    # time), and the label columns, as Enums in order of label.
+    # Every run up to MOST_RUNS, and past that whole players, by player and in order of play: player
+    # (numbered from 0 in a seeded order; a run without one is a player of its own), number (1 for
+    # the player's first run), score, censored, won, day (if there is a time), and the label
+    # columns, as Enums in order of label. Without a player column, the order is that of the files.
     runs: pl.LazyFrame
     named_players: int | None
     lower_is_better: bool = False
@@ -81,7 +81,8 @@ class ScoreTallies:
             return self.runs
         if not self.has_players:
             return self.runs.filter(pl.col("player").hash() / 2.0**64 < most / n)
-        return self.runs.filter(pl.col("player") < max(last * most // n, FEWEST_PLAYERS))
+        drawn = pl.col("player") < max(last * most // n, FEWEST_PLAYERS)
+        return self.runs.head(self.runs.select(drawn.sum()).collect().item())
 
     def one_run_per_player(self, grouping: str = ALL) -> pl.DataFrame:
         """The rows of `sample` that exact tests use: a seeded one for each player in each group.

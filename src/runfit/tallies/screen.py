@@ -82,7 +82,8 @@ class Ranking:
         runs = tallies.runs.select("player", "score", "censored", "won").filter(within_reach)
         read = runs.collect().filter(judged).drop("censored").cast({"player": pl.Int64})
         # Millions of runs may be tied there.
-        read = pl.concat([read.filter(score != reach), read.filter(score == reach).head(depth)])
+        tied = read.filter(score == reach)
+        read = pl.concat([read.filter(score != reach), tied.gather_every(len(tied) // depth or 1)])
         # Of very many players only some are kept, but the furthest runs always are.
         others = tallies.extremes.filter(judged, within_reach)
         others = others.join(read, on="score", how="anti")

@@ -1,6 +1,5 @@
 """Scores or attempts as the models take them: in blocks of whole players, with numbered groups."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +14,7 @@ from runfit.inference.design import Cells
 from runfit.inference.linear import Sums
 from runfit.labels import MISSING
 from runfit.ordering import natural_order
+from runfit.tallies.dealing import deal
 from runfit.tallies.scores import ScoreTallies, label_column
 from runfit.tallies.streaks import StreakTallies
 
@@ -22,7 +22,6 @@ MOST_GROUPS = 12  # that are set against the largest
 _MOST_WITH_BASELINE = 50  # that can be set against a chosen one
 _COMMON_ZEROS = 0.02
 _COMMON_QUITS = 0.01  # of some group's runs; fewer move its typical score by a percent or so
-_BATCH_ROWS = 1_000_000
 _BLOCK_ROWS = 250_000
 _BLOCK_PLAYERS = 200  # at least, so that each block is a fair sample
 _MOST_CELLS = 20_000_000  # of attempts; past that, whole players are drawn
@@ -124,7 +123,9 @@ def _scores(tallies: ScoreTallies, baseline: Mapping[str, object]) -> Iterator[R
     if tallies.has_players:
         columns.append(pl.col("number").alias(PRACTICE))
     has_players = (tallies.named_players or 0) > 1
-    blocks = partial(_blocks, groupings=groupings, columns=columns, has_players=has_players)
+    blocks = partial(
+        _blocks, groupings=groupings, columns=columns, has_players=has_players, shuffled=True
+    )
     step = tallies.resolution
     if not step and overall["zeros"]:
         step = rows.filter(pl.col("score") > 0).select(pl.min("score")).collect().item() or 1
@@ -174,8 +175,9 @@ def _blocks(
     columns: list[pl.Expr],
     has_players: bool,
     share: float = 1.0,
+    shuffled: bool = False,
 ) -> list[pl.DataFrame]:
-    """The rows of that `share` of the players."""
+    """The rows of that `share` of the players. `shuffled` rows are by player, in a random order."""
     if not groupings:
         return []
     player = pl.col("player")
@@ -188,14 +190,20 @@ def _blocks(
         weekday = pl.col("day").dt.weekday().alias(WEEKDAY)
         columns = [*columns, pl.col("day").to_physical().alias(CALENDAR), weekday]
     groups = pl.col(each.column for each in groupings).to_physical()
-    rows = rows.select(*columns, groups, player=player // count, block=player % count)
-    drawn = pl.col("block") < share * count
-    pieces = defaultdict(list)
-    for start in range(0, n, _BATCH_ROWS):  # `collect_batches` would read the whole file ahead
-        batch = rows.slice(start, _BATCH_ROWS).collect().filter(drawn)
-        for key, piece in batch.partition_by("block", as_dict=True, include_key=False).items():
-            pieces[key].append(piece)
-    blocks = (pl.concat(pieces.pop(key), rechunk=True) for key in sorted(pieces))
+    rows = rows.select(*columns, groups, player)
+    if shuffled and has_players:  # then neighbours are a fair sample, and no row need move
+        firsts = np.arange(count) * (last + 1) // count
+        whole = rows.collect(engine="streaming")
+        starts = whole["player"].search_sorted(pl.Series(firsts, dtype=pl.UInt32)).to_list()
+        blocks = [
+            whole[start:end].with_columns(pl.col("player") - int(first))
+            for first, start, end in zip(firsts, starts, [*starts[1:], n], strict=True)
+            if end > start
+        ]
+    else:
+        player = pl.col("player")
+        dealt = deal(rows.filter(player % count < share * count), player % count)
+        blocks = [dealt.pop(key).rechunk().with_columns(player // count) for key in sorted(dealt)]
     if Outcome.RISK in rows.collect_schema():
         return [each.sort(Outcome.SCORE, Outcome.RISK, descending=[True, False]) for each in blocks]
-    return list(blocks)
+    return blocks

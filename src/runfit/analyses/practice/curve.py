@@ -28,7 +28,8 @@ def measure_practice(tallies: ScoreTallies, *, one_player: bool = False) -> Tabl
     """
     usual = tallies.without_suspects()
     runs, players = usual.runs_of_some_players(_SAMPLE), tallies.named_players or 0
-    made = np.bincount(tallies.runs.select("number").collect()["number"], minlength=11)
+    numbers = tallies.runs.group_by("number").len().collect(engine="streaming")
+    made = np.bincount(numbers["number"], numbers["len"], minlength=11)
     made = np.rint(made * tallies.overview[0] / made.sum()).astype(int).clip(max=players)
     if one_player and not tallies.has_players:
         runs = usual.runs.sort("^day$", pl.int_range(pl.len()), nulls_last=True)
