@@ -29,15 +29,13 @@ class Fields:
         if self.settings.where:
             self.lines = self.lines.filter(chosen := self.meet(self.settings.where))
             self.cells = {name: cells.filter(chosen) for name, cells in self.cells.items()}
+        self.none = pl.repeat(False, len(self.lines), eager=True)
         for name, rules in self.settings.recode.items():
             cells = self.cells[name]
             text = self.cells[name] = Distinct(cells).map(_recoder(name, rules), pl.String)
             if cells.dtype == pl.Struct or cells.dtype.is_float():  # other numbers stay numbers
                 stored = cells.struct["number"] if cells.dtype == pl.Struct else cells
                 self.cells[name] = mixed(text, stored.set(text.ne_missing(as_text(cells)), None))
-
-    def none(self) -> pl.Series:
-        return pl.repeat(False, len(self.lines), eager=True)
 
     @property
     def has_guessed(self) -> bool:
@@ -62,7 +60,7 @@ class Fields:
 
     def meet(self, conditions: dict[str, Any]) -> pl.Series:
         """Which rows meet all the conditions."""
-        met = ~self.none()
+        met = pl.repeat(True, len(self.lines), eager=True)
         for name, condition in conditions.items():
             tests = condition if isinstance(condition, dict) else {"in": condition}
             for test, value in tests.items():

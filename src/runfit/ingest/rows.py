@@ -82,7 +82,7 @@ class _Table:
         self.fields, self.settings, self.roles = fields, fields.settings, fields.settings.columns
         self.columns = {"line": fields.lines}
         self.rejected: list[pl.DataFrame] = []
-        self.good, self.clocked, self.won = ~fields.none(), fields.none(), fields.none()
+        self.good, self.clocked, self.won = ~fields.none, fields.none, fields.none
 
     def drop(self, bad: pl.Series) -> None:
         self.good &= ~bad.fill_null(False)
@@ -161,7 +161,7 @@ def _read_scores(table: _Table) -> None:
     settings, fields, name = table.settings, table.fields, table.roles["score"]
     score, table.clocked = fields.amounts(name)
     table.won = fields.meet(settings.won) if settings.won else table.won
-    censored = fields.meet(settings.censoring) & ~table.won if settings.censoring else fields.none()
+    censored = fields.meet(settings.censoring) & ~table.won if settings.censoring else fields.none
     if is_race := settings.better == "lower":
         censored = ~table.won if settings.won else censored
         if score.has_nulls():

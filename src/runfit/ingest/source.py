@@ -59,7 +59,8 @@ def utf8_chunks(chunks: Iterable[bytes], path: str, encoding: str | None) -> Ite
             if decoder:
                 chunk = decoder.decode(chunk, not chunk).removeprefix("\ufeff").encode()
             if lone_returns is None:
-                lone_returns = chunk.count(b"\r", 0, 2**20) >= 2 * chunk.count(b"\n", 0, 2**20)
+                start = chunk[:MEGABYTE]
+                lone_returns = occurrences(start, ord("\r")) >= 2 * occurrences(start, _BREAK)
             yield chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if lone_returns else chunk
     except LookupError:
         raise InputError(f"`encoding: {encoding}` is unknown. Use one such as cp1252.") from None

@@ -8,6 +8,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,7 @@ _NO_SEPARATOR = "\x1f"
 _FILLED = re.compile(rb"[^\s,;]")
 # The rules and the count that a database's shell prints around its rows.
 _FRAME = re.compile(r"[+:| ]*--[-+:|,;\s]*|\(\d+ rows?(?: affected)?\)\s*")
-_SAMPLE_BYTES = 2**16
+_SAMPLE_BYTES, _FOOT_BYTES = 2**16, 2**14
 _SHEET_ROWS = 2**20  # subtotals come from spreadsheets, which have no more
 _QUOTE, _BREAK = b'"\n'
 
@@ -58,7 +59,7 @@ def read_delimited(texts: Iterable[Text], path: str, settings: ParseSettings) ->
         text = Text(held + content, text.first_line + above, text.lines - above, text.is_last)
         block, held = _read_block(text, layout)
         if text.first_line > _SHEET_ROWS or b"total" not in text.content.lower():
-            foot = text.content[text.content.rfind(b"\n", 0, -_SAMPLE_BYTES) + 1 :]
+            foot = text.content[text.content.rfind(b"\n", 0, -_FOOT_BYTES) + 1 :]
             text = Text(foot, text.first_line + text.lines - foot.count(b"\n"), 0, text.is_last)
         reject_totals(block, text.filled_lines(), layout.separator, text.is_last)
         yield block
@@ -76,8 +77,7 @@ def _read_header(text: Text, path: str, settings: ParseSettings) -> tuple[_Layou
     """The table's layout under the likeliest separator, and where its rows start."""
     content = text.content
     start = content.rfind(b"\n", 0, next(_FILLED.finditer(content)).start()) + 1
-    head = io.BytesIO(content[start : start + LONGEST_LINE]).readlines(LONGEST_LINE // 4)
-    head = head[: 2 * MOST_TITLE_ROWS]
+    head = [*islice(io.BytesIO(content[start : start + LONGEST_LINE]), 2 * MOST_TITLE_ROWS)]
     lines = [line.decode(errors="ignore").replace("\r", "") for line in head]
     sample = "" if len(settings.header or ()) == 1 else "".join(lines)
     readings = []
