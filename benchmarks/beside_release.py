@@ -30,7 +30,7 @@ class Pair:
     """The same project twice: for this checkout, and for the release."""
 
     def __init__(self, scratch: Path, name: str, *datasets: dict) -> None:
-        self.programs = [Path(sys.executable).parent, _install_release(scratch)]
+        self.programs = [Path(sys.executable).parent, install_release(scratch)]
         self.folders = [scratch / "beside-release" / name / side for side in ("ours", "release")]
         for programs, folder in zip(self.programs, self.folders, strict=True):
             shutil.rmtree(folder, ignore_errors=True)
@@ -57,7 +57,7 @@ class Pair:
         agree("rows", ours, theirs, 0)
 
 
-def _install_release(scratch: Path) -> Path:
+def install_release(scratch: Path) -> Path:
     home = scratch / "release"
     if not (home / "bin/snakemake").exists():
         run([sys.executable, "-m", "venv", home], scratch)

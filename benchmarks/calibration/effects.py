@@ -51,6 +51,16 @@ def unequal_quits(rng, effect):
     return {"score": game["score"], "censored": game["cause"] == "quit", "build": build}
 
 
+def selective_quits(rng, effect, *, tilts=(0, 1)):
+    """A split test where quitting goes with weakness by these powers, in the old and new build."""
+    frailty, player = rng.lognormal(0, 0.8, 2000), np.repeat(np.arange(2000), 6)
+    new = player % 2 == 1
+    death = rng.exponential(1000 / frailty[player] / effect**new)
+    leave = rng.exponential(2500 / frailty[player] ** np.take(tilts, new.astype(int)))
+    game = {"score": np.minimum(death, leave).round(), "censored": leave < death}
+    return game | {"player": player, "build": _label(new)}
+
+
 def risk_within_players(rng, effect):
     """Experts choose the new build, on which runs are also quit more often."""
     skill, player = rng.normal(0, 0.8, 200), np.repeat(np.arange(200), 12)
@@ -174,6 +184,9 @@ CASES |= {
     "fast learners switch, no effect": (fast_learners_switch, 1, None),
     "the last 5 of 20 builds": (long_series, 0.85, 0.5),
     "the last 5 of 20 builds, no effect": (long_series, 1, None),
+    "the weak quit one build": (selective_quits, 1, None),
+    "the strong quit one build": (partial(selective_quits, tilts=(0, -1)), 1, None),
+    "the weak quit both builds": (partial(selective_quits, tilts=(1, 1)), 1, None),
 }
 
 

@@ -61,6 +61,10 @@ class Case:
 
     def simulate(self, rng: np.random.Generator) -> tuple[dict[str, pl.DataFrame], np.ndarray]:
         """The pooled model's tables, and each group's true level."""
+        runs, level = self.draw(rng)
+        return fit_pooled(tally_of(**runs), grouping="g"), level
+
+    def draw(self, rng: np.random.Generator) -> tuple[dict, np.ndarray]:
         group = np.repeat(np.arange(len(self.sizes)), self.sizes)
         level = 1000 * np.exp(self.spread * rng.normal(size=len(self.sizes)))
         z, player = rng.normal(size=len(group)), None
@@ -69,8 +73,8 @@ class Case:
             player = player if self.players == "within" else rng.permutation(player)
             z = np.sqrt(0.6) * z + np.sqrt(0.4) * rng.normal(size=len(group))[player]
         labels, score = [f"{j:04}" for j in group], level[group] * self.scores(z)
-        tallies = tally_of(score, g=labels, player=player, won=z > self.wins_from)
-        return fit_pooled(tallies, grouping="g"), level
+        runs = {"score": score, "g": labels, "won": z > self.wins_from}
+        return runs | ({"player": player} if self.players else {}), level
 
 
 def busy_players(n: int, rng: np.random.Generator) -> np.ndarray:

@@ -21,6 +21,7 @@ class Status(StrEnum):
     ONE_PLAYER = "one player"
     OVERLAP = "overlap"
     AFTER_FAILURES = "after failures"
+    SELECTIVE_QUITS = "selective quits"
     NO_TIMES = "no times"
     ALL_ZERO = "all zero"
     ZERO_SCORES = "zero scores"

@@ -56,6 +56,20 @@ def test_quits_are_not_taken_for_deaths(rng):
     assert sentence(results, "more of its runs stopped without a death")["verdict"] == "unclear"
 
 
+@pytest.mark.parametrize("tilt", [1.5, -1])
+def test_a_risk_that_who_quits_explains_is_withheld(rng, tilt):
+    results = report(tally_of(**study.selective_quits(rng, 1, tilts=(0, tilt))), **OLD)
+    assert row(results, outcome="risk", basis="recorded")["p_value"] < 0.01
+    assert (row(results)["status"], row(results)["lower"]) == ("selective quits", None)
+    assert sentence(results, "same kind of player who quits")["verdict"] == "unclear"
+
+
+@pytest.mark.parametrize(("effect", "tilts"), [(0.7, (1, 1)), (0.4, (0, 1))])
+def test_a_risk_that_who_quits_cannot_explain_is_claimed(rng, effect, tilts):
+    results = report(tally_of(**study.selective_quits(rng, effect, tilts=tilts)), **OLD)
+    assert claims(results)["subject"].to_list() == ["build: “new”"]
+
+
 def test_twin_groupings_claim_nothing(rng):
     new = np.arange(1000) % 2
     twins = {"build": new, "device": new, "mode": rng.integers(0, 2, 1000)}

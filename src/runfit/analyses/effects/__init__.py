@@ -17,7 +17,7 @@ from runfit.verdicts import Status
 AVERAGE = "(average)"
 # What is allowed for besides the groupings, and what else can explain a gap.
 PRACTICE, CALENDAR, LEVEL, PLAYERS = "(practice)", "(calendar)", "(level)", "(players)"
-WEEKDAY, PACE = "(weekday)", "(pace)"
+WEEKDAY, PACE, QUIT = "(weekday)", "(pace)", "(quit)"
 
 
 class Outcome(StrEnum):
@@ -57,7 +57,8 @@ EFFECTS = Table(
     "successes), `recorded` (the typical score, or the share of events) and `group_players` "
     "describe the group, and the `versus_` columns the other side. `status` is `ok`, `overlap`, "
     "`one player`, `too few runs`, `after failures` (players mostly turn to the group once they "
-    "have failed a level), `undetermined` or `nothing to compare`.",
+    "have failed a level), `selective quits` (who quits could explain the risk), `undetermined` or "
+    "`nothing to compare`.",
     columns(outcome=Outcome, basis=Basis, **GROUP, versus=str, **INTERVAL)
     | columns(p_value=float, p_adjusted=float, players=int, headline=bool, status=Status)
     | columns(players_in_both=int, detectable=float, allows_for=str, explained_by=str)

@@ -38,6 +38,7 @@ _WITHHELD = {
     Status.ONE_PLAYER: "one player makes a side of the comparison",
     Status.TOO_FEW_RUNS: "there is too little to go on",
     Status.AFTER_FAILURES: "players mostly turn to it when they are already stuck",
+    Status.SELECTIVE_QUITS: "it is not the same kind of player who quits on both sides",
     Status.OVERLAP: "the effect cannot be told apart from {}, since they overlap too much",
 }
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from runfit.analyses.effects import CALENDAR, LEVEL, PRACTICE, WEEKDAY, Outcome
+from runfit.analyses.effects import CALENDAR, LEVEL, PRACTICE, QUIT, WEEKDAY, Outcome
 from runfit.errors import InputError
 from runfit.formatting import listed, quoted
 from runfit.inference.design import Cells
@@ -44,7 +44,7 @@ class Grouping:
 @dataclass(frozen=True)
 class Runs:
     # player (from 0 in each block), each grouping's column and each outcome's (for `risk`, whether
-    # the run ended in death); for attempts, `tries`; LEVEL and the times where known.
+    # the run ended in death); for attempts, `tries`; LEVEL, QUIT and the times where known.
     # With `risk`, the runs are in order of falling score, and deaths are last among ties.
     blocks: list[pl.DataFrame]
     groupings: list[Grouping]
@@ -122,6 +122,8 @@ def _scores(tallies: ScoreTallies, baseline: Mapping[str, object]) -> Iterator[R
     columns = [column.alias(outcome) for outcome, column in outcomes.items()]
     if tallies.has_players:
         columns.append(pl.col("number").alias(PRACTICE))
+    if Outcome.RISK in outcomes and overall["censored"]:
+        columns.append(pl.col("censored").alias(QUIT))
     has_players = (tallies.named_players or 0) > 1
     blocks = partial(
         _blocks, groupings=groupings, columns=columns, has_players=has_players, shuffled=True
