@@ -21,7 +21,7 @@ def test_frames_are_read_as_files_are(frame, tmp_path):
     roles = {"score": "points", "cause": "death", "player": "user"}
     ours, filed = runfit.tally(frame(RUNS), **roles), runfit.tally(tmp_path / "*.csv", **roles)
     assert ours.counts.equals(filed.counts)
-    assert ours.solo.equals(filed.solo)
+    assert ours.solo.collect().equals(filed.solo.collect())
     assert runfit.estimate_causes(ours)["causes"].select("cause", "n").rows() == [
         ("wall", 3),
         ("(missing)", 1),

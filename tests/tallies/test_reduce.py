@@ -90,6 +90,10 @@ def test_runs_without_a_player_are_not_one_player():
     assert tally_of([1, 2, 3, 4], player=["a", "a", None, None]).overall(solo=True).n == 3
 
 
+def frame(tallies, name):
+    return getattr(tallies, name).lazy().collect()
+
+
 def simulated(n, seed):
     rng = np.random.default_rng(seed)
     player = pl.Series((60 * rng.random(n) ** 4).astype(int)).cast(pl.String)
@@ -115,7 +119,7 @@ def test_counting_in_slices_gives_the_same_tallies(seed, absent):
         with patch.object(counting, "SLICE_ROWS", 200 + seed // 2):
             sliced = tally_of(**columns)
     for name in ("counts", "solo", "moments", "crossed", "days", "extremes", "sample"):
-        assert getattr(whole, name).equals(getattr(sliced, name)), name
+        assert frame(whole, name).equals(frame(sliced, name)), name
 
 
 @settings(max_examples=5)
@@ -127,7 +131,7 @@ def test_one_table_of_all_labels_counts_as_a_pass_for_each_does(seed, absent):
         with patch.object(cells, "_LARGEST_TABLE", 0):
             apart = tally_of(**columns)
     for name in ("counts", "solo", "moments", "crossed"):
-        assert getattr(together, name).equals(getattr(apart, name)), name
+        assert frame(together, name).equals(frame(apart, name)), name
 
 
 @settings(max_examples=5)
@@ -137,7 +141,7 @@ def test_sorting_counts_as_hashing_does(seed):
     with patch.object(cells, "MOST_HASHED", 0):
         by_sorting = tally_of(**simulated(900, seed))
     for name in ("counts", "solo", "moments", "extremes"):
-        assert getattr(hashed, name).equals(getattr(by_sorting, name)), name
+        assert frame(hashed, name).equals(frame(by_sorting, name)), name
 
 
 @settings(max_examples=10)

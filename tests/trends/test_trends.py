@@ -136,7 +136,7 @@ def test_the_scan_is_least_squares_with_an_effect_per_player():
     day, player, kind = (rng.integers(size, size=400) for size in (30, 25, 2))
     runs = {"y": rng.normal(size=400) + player / 9, "day": day, "player": player, "kind": kind}
     terms = {"kind": (kind, np.eye(2)[:, 1:])}
-    timeline = Timeline(np.arange(30), day, player, terms, runs["y"][:, None])
+    timeline = Timeline(np.arange(30), day, player, terms, [runs["y"]])
 
     def left(calendar):
         return smf.ols(f"y ~ C(player) + kind + {calendar}", pd.DataFrame(runs)).fit().ssr

@@ -71,15 +71,19 @@ class Plan:
         return _THREADS if self._size(name) > _HUGE_BYTES else 1
 
     @property
-    def has_spare_memory(self) -> bool:
-        """For idle workers: small data take little in all, and large data's tallies far more."""
-        sizes = map(self._size, self.datasets)
-        return all(size <= _THREADED_BYTES or _LARGE_BYTES < size <= _HUGE_BYTES for size in sizes)
+    def is_large(self) -> bool:
+        """Whether the tallies take far more memory than idle workers do, and yet leave room."""
+        return _LARGE_BYTES < max(map(self._size, self.datasets)) <= _HUGE_BYTES
+
+    @property
+    def starts_ahead(self) -> bool:
+        """Whether there is memory for workers that wait for their jobs."""
+        return self.is_large or max(map(self.threads, self.datasets)) == 1
 
     def drawing_threads(self) -> int:
         """Two only for a lone data set of scores, whose figures would leave a core idle."""
         dataset, *others = self.datasets.values()
-        return 2 if not others and dataset["kind"] == "scores" and self.has_spare_memory else 1
+        return 2 if not others and dataset["kind"] == "scores" and self.starts_ahead else 1
 
     def parsing(self, name: str) -> Settings:
         return ParseSettings.pick(self.datasets[name])

@@ -20,7 +20,7 @@ KEEP_MEMORY = {
     "_RJEM_MALLOC_CONF": "narenas:1,dirty_decay_ms:200,muzzy_decay_ms:0",
     "MALLOC_ARENA_MAX": "1",
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
-    "MALLOC_TRIM_THRESHOLD_": str(2**27),
+    "MALLOC_TRIM_THRESHOLD_": str(2**26),
 }
 _THREAD_LIMITS = (
     *("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"),
@@ -40,7 +40,7 @@ class Workers(contextlib.ContextDecorator):
     """Each has a fixed number of threads, since libraries read that once."""
 
     def __init__(self) -> None:
-        self.most_bytes = 250 * 2**20  # one that has grown past this makes way for a new one
+        self.most_bytes = 200 * 2**20  # one that has grown past this makes way for a new one
         self._idle: dict[_Kind, list[Worker]] = {}
         self._all: list[Worker] = []
         self._lock = threading.Lock()
@@ -52,8 +52,10 @@ class Workers(contextlib.ContextDecorator):
             steps.setdefault(_kind(step, threads), []).append(step)
         for kind, some in steps.items():
             side_by_side = min(cores, 2, len(jobs)) if kind.threads == 1 else 1
-            for _ in range(side_by_side):
-                self._rest(self._start(kind.threads, some), kind)
+            for more in range(side_by_side):
+                # Matplotlib is large, and only one of them will draw.
+                wanted = [step for step in some if not more or step != "draw"]
+                self._rest(self._start(kind.threads, wanted), kind)
 
     def run(self, arguments: list[str], threads: int) -> None:
         step, dataset, _, _, log, *_ = arguments

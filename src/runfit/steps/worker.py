@@ -24,7 +24,7 @@ def main(steps: list[str]) -> None:
 
     state.hold_activity_lock()
     modules = [f"runfit.steps.{step}" for step in steps]
-    for module in modules + ["scipy.special", "scipy.sparse"] * ("analyse" in steps):
+    for module in modules + ["scipy.special"] * ("analyse" in steps):
         if jobs.empty():
             importlib.import_module(module)
     while True:

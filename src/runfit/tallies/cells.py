@@ -35,7 +35,7 @@ def count_cells(rows: pl.LazyFrame, n: int, label: str | None) -> pl.DataFrame:
     """group, cell, the COUNTS and the range of scores counted, in order; `n` sets how fine."""
     flags = [flag for flag in FLAGS if flag in rows.collect_schema()]
     score, group = pl.col("score"), pl.col(label) if label else pl.lit(ALL, pl.Enum([ALL]))
-    if MOST_HASHED < n <= MOST_EXACT_ROWS and _distinct_scores(rows) > MOST_HASHED:
+    if _are_sorted_to_count(rows, n):
         cells = _in_order(rows.select(score, *flags, group=group).collect().with_columns(runs=1))
         cells = _add_up(cells, _starts(cells["group"], cells["score"]))
         return with_counts(cells.with_columns(cell=_cell(n), low=score, high=score))
@@ -49,7 +49,7 @@ def condensed(rows: pl.LazyFrame, n: int, labels: list[str]) -> pl.LazyFrame:
     Otherwise the rows, which are counted again for each label.
     """
     if n <= MOST_EXACT_ROWS:
-        return rows
+        return rows.sort("score").collect().lazy() if _are_sorted_to_count(rows, n) else rows
     present: Any = rows.collect_schema()
     seen = np.zeros(2 ** (63 - _dropped_bits(n)), np.bool_)  # untouched pages take no memory
     in_batches(
@@ -100,12 +100,13 @@ def _cell(n: int) -> pl.Expr:
     return pl.col("score").reinterpret(dtype=pl.UInt64) // 2 ** _dropped_bits(n)
 
 
-def _distinct_scores(rows: pl.LazyFrame) -> int:
-    return rows.head(2 * MOST_HASHED).select(pl.col("score").approx_n_unique()).collect().item()
+def _are_sorted_to_count(rows: pl.LazyFrame, n: int) -> bool:
+    distinct = rows.head(2 * MOST_HASHED).select(pl.col("score").approx_n_unique())
+    return MOST_HASHED < n <= MOST_EXACT_ROWS and distinct.collect().item() > MOST_HASHED
 
 
 def _in_order(cells: pl.DataFrame) -> pl.DataFrame:
-    order = cells["score"].to_numpy().argsort()
+    order = cells["score"].arg_sort().to_numpy()
     return cells[order[cells["group"].to_physical().to_numpy()[order].argsort(kind="stable")]]
 
 
@@ -186,5 +187,5 @@ def on_grid(cells: pl.DataFrame, grid: pl.DataFrame) -> pl.DataFrame:
     place = grid["cell"].to_numpy().searchsorted(cells["cell"].to_numpy())
     starts = _starts(cells["group"], grid["score"].gather(place))
     merged = _add_up(cells.select("grouping", "group", *COUNTS), starts)
-    labels = pl.col("grouping", "group").cast(pl.String)
+    labels = pl.col("grouping", "group").cast(pl.Categorical)
     return merged.select(labels, *grid.drop("cell")[place[starts]], *COUNTS)

@@ -77,14 +77,12 @@ def tally_scores(
         min_score=float(min_score or 0),
         binned=binned,
         counts=pl.concat(counts, rechunk=True),
-        solo=pl.concat(solo or counts, rechunk=True),
+        solo=pl.concat(solo or counts, rechunk=True).lazy(),
         moments=pl.concat(moments, rechunk=True),
         crossed=_crossed(countable, n, labels, cause),
         days=days,
         extremes=_with_flags(_extremes(rows, overall, better == "lower").with_columns(as_text)),
-        sample=_with_flags(sample.with_columns(as_text)).with_columns(
-            pl.col("player").rank("dense").cast(pl.Int64)
-        ),
+        sample=_with_flags(sample).with_columns(pl.col("player").rank("dense").cast(pl.Int64)),
         runs=_with_flags(runs.drop("row", strict=False)).lazy(),
     )
     return with_fences(tallies)

@@ -37,7 +37,7 @@ class ScoreTallies:
     # grouping, group, score, lower, upper, runs, censored, won; all groups share one grid
     counts: pl.DataFrame
     # The same for one seeded run per player and group; equal to `counts` without players.
-    solo: pl.DataFrame
+    solo: pl.LazyFrame
     # grouping, group, n, zeros, censored, won, mean, variance (over n), sum_log (of the positive
     # scores), lowest, highest; taken before binning
     moments: pl.DataFrame
@@ -48,7 +48,7 @@ class ScoreTallies:
     # file, line, score, censored, won and the label columns of the 200 highest runs, highest
     # first; or of the lowest, lowest first, of those that finished where `lower_is_better`
     extremes: pl.DataFrame
-    # About 100,000 of `runs`, with `pair_weight` and `ticket`, and labels as text; see `Panel`
+    # About 100,000 of `runs`, with `pair_weight` and `ticket`; see `Panel`
     sample: pl.DataFrame
     # Every run up to MOST_RUNS, and past that whole players, by player and in order of play: player
     # (numbered from 0 in a seeded order; a run without one is a player of its own), number (1 for
@@ -122,9 +122,13 @@ class ScoreTallies:
             raise InputError(f"There is no grouping '{grouping}'. Choose from: {', '.join(known)}.")
         return self.moments.filter(pl.col("grouping") == grouping)
 
+    def counts_of(self, grouping: str | None, *, solo: bool = False) -> pl.DataFrame:
+        chosen = pl.col("grouping").eq_missing(grouping)
+        return self.solo.filter(chosen).collect() if solo else self.counts.filter(chosen)
+
     def by_group(self, grouping: str, *, solo: bool = False) -> dict[str, Tally]:
         """Each group's tally, in order of label."""
-        rows = (self.solo if solo else self.counts).filter(pl.col("grouping") == grouping)
+        rows = self.counts_of(grouping, solo=solo)
         columns = ("score", "lower", "upper", "runs", "censored", "won")
         values, lower, upper, runs, censored, won = (rows[name].to_numpy() for name in columns)
         shared = (self.resolution, self.min_score, self.binned)

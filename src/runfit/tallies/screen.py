@@ -164,7 +164,8 @@ class Ranking:
         runs, beyond = pl.col("runs"), self.side * pl.col("score") > self.side * fence
         counts = self.tallies.solo.filter(pl.col("grouping") != ALL, pl.col("group") != WON)
         groups, apart = counts.group_by("grouping", "group"), runs.filter(beyond).sum()
-        return groups.agg(most=(apart >= _FEWEST_IN_GROUP) & (2 * apart > runs.sum()))["most"].any()
+        most = (apart >= _FEWEST_IN_GROUP) & (2 * apart > runs.sum())
+        return groups.agg(most=most).collect()["most"].any()
 
 
 def _depth(values: Floats, above: Ints, middle: float, step: float) -> int:

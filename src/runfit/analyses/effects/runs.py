@@ -187,7 +187,8 @@ def _blocks(
     if not has_players:
         rows, last = rows.drop("player").with_row_index("player"), n
         player = player % _CLUSTERS if n > _MOST_STRANGERS else player
-    count = max(min(n // _BLOCK_ROWS, (last or 0) // _BLOCK_PLAYERS), 1)
+    size = _BLOCK_ROWS // max(len(groupings) // 2, 1)  # each grouping adds columns and cells
+    count = max(min(n // size, (last or 0) // _BLOCK_PLAYERS), 1)
     if "day" in rows.collect_schema():
         weekday = pl.col("day").dt.weekday().alias(WEEKDAY)
         columns = [*columns, pl.col("day").to_physical().alias(CALENDAR), weekday]

@@ -48,7 +48,7 @@ def find_common_steps(cells: pl.LazyFrame, fit: Fit, changed: pl.Series) -> Iter
     dates, day = np.unique(visits["day"].to_physical(), return_inverse=True)
     player = visits["player"].rle_id().to_numpy().astype(np.int64)
     excess = (made - tries * chance) / np.mean(tries * chance * (1 - chance))  # in log odds
-    timeline = Timeline(dates, day, player, {}, excess[:, None])
+    timeline = Timeline(dates, day, player, {}, [excess])
     tests = 2 * len(dates) * len(fit.ease)  # as for one more level
     curve = timeline.find_steps(0, CLAIM_LEVEL / tests)
     terms = {"day": (day, timeline.columns(curve.degree, curve.steps))}

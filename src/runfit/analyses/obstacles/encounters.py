@@ -24,8 +24,7 @@ def independence(tallies: ScoreTallies, rng: np.random.Generator) -> list[Row]:
     """The test that the cause of a death is independent of its score, on one run per player."""
     if tallies.cause is None or tallies.lower_is_better:
         return []
-    counts = tallies.solo if tallies.overall(solo=True).n > 1 else tallies.counts
-    deaths = _deaths(counts, tallies.cause)
+    deaths = _deaths(tallies.counts_of(tallies.cause, solo=tallies.overall(solo=True).n > 1))
     total, test = int(deaths["deaths"].sum()), None
     if total >= FEWEST_DEATHS:
         test = independence_test(_by_band_and_cause(deaths), _PERMUTATIONS, rng)
@@ -55,7 +54,9 @@ def encounters(
 
     Frequencies that add up to less than 1 are shares, and leave the rest to other obstacles.
     """
-    died = dict(_deaths(tallies.counts, tallies.cause).drop("score").group_by("cause").sum().rows())
+    died = dict(
+        _deaths(tallies.counts_of(tallies.cause)).drop("score").group_by("cause").sum().rows()
+    )
     if tallies.cause is None or not died:
         return
     spelling = {fold(cause): cause for cause in sorted(died)}
@@ -101,10 +102,9 @@ def _product(first: Floats, second: Floats) -> Floats:
     return first[0] * second[0] * np.exp(margins * [[0], [-1], [1]])
 
 
-def _deaths(counts: pl.DataFrame, cause: str | None) -> pl.DataFrame:
+def _deaths(counts: pl.DataFrame) -> pl.DataFrame:
     """cause, score, deaths. A death without a cause says nothing about any obstacle."""
-    return (
-        counts.filter(pl.col("grouping").eq_missing(cause))
-        .select("score", cause="group", deaths=pl.col("runs") - pl.col("censored") - pl.col("won"))
-        .filter(pl.col("deaths") > 0, pl.col("cause") != MISSING)
+    deaths = pl.col("runs") - pl.col("censored") - pl.col("won")
+    return counts.filter(deaths > 0, pl.col("group") != MISSING).select(
+        "score", cause="group", deaths=deaths
     )

@@ -17,6 +17,7 @@ from runfit.tallies.scores import ScoreTallies, label_column
 _KNOTS = np.array([2, 5, 10, 20, 50, 100, 200, 500])
 _PLAYERS_AT_A_KNOT = 20
 _STRETCHES = 10
+_BLOCK_RUNS = 20_000  # whose rows of a wide design take little memory
 _MOST_GROUPS = 6  # of a grouping; the others count as one
 
 # A factor's value for each run, and the model's columns for each of its values.
@@ -88,7 +89,11 @@ def linear_spline(x: Floats | Ints, knots: Floats | Ints) -> Floats:
 
 def regress(values: Floats, player: Ints, terms: Mapping[str, Term], *, within: bool) -> Estimates:
     """Least squares with errors by player, and `within` them if each has an effect of their own."""
-    cells = Cells.of(player, {name: code for name, (code, _) in terms.items()})
-    sums = Sums(cells.codes, cells.total(), cells.total(values), float(values @ values))
+    count, blocks = len(values) // _BLOCK_RUNS + 1, []
+    for block in np.unique(player % count):
+        at = np.flatnonzero(player % count == block)
+        cells = Cells.of(player[at] // count, {name: code[at] for name, (code, _) in terms.items()})
+        own = values[at]
+        blocks.append(Sums(cells.codes, cells.total(), cells.total(own), float(own @ own)))
     design = Design.of({name: columns for name, (_, columns) in terms.items()})
-    return fit_linear([sums], design, np.inf if within else 0).coefficients()
+    return fit_linear(blocks, design, np.inf if within else 0).coefficients()

@@ -76,7 +76,7 @@ class Changes:
         self.within = _players_return(history)
         self.player = history.player if history.player.any() else np.arange(len(self.day))
         self.terms = _other_terms(history, self.day, within=self.within)
-        values = np.column_stack([quantity.values for quantity in quantities])
+        values = [quantity.values for quantity in quantities]
         self.timeline = Timeline(dates, self.day, self.player * self.within, self.terms, values)
         self.dates_tried = max(self.timeline.candidates.sum(), 1)
 

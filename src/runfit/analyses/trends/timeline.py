@@ -6,6 +6,7 @@ measure a term against the scatter of the days themselves, so that busy weekends
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
@@ -43,16 +44,22 @@ class Curve:
 
 class Timeline:
     def __init__(
-        self, dates: Ints, day: Ints, player: Ints, terms: Mapping[str, Term], values: Floats
+        self, dates: Ints, day: Ints, player: Ints, terms: Mapping[str, Term], values: list[Floats]
     ) -> None:
-        """`day` gives each run's place among `dates`, and `values` is runs × quantities."""
-        self.dates, count = dates, values.shape[1]
+        """`day` gives each run's place among `dates`, and `values` holds each quantity."""
+        self.dates, count = dates, len(values)
         days, players = indicators(day, len(dates)), indicators(player, player.max() + 1)
         played, runs = np.bincount(player)[:, None], np.bincount(day).astype(float)
-        columns = np.hstack([values, *(table[code] for code, table in terms.values())])
-        size = np.einsum("ij,ij->j", columns, columns)
-        columns -= (players.T @ columns / played)[player]
-        products, daily = columns.T @ columns, days.T @ columns
+        columns = np.empty((count + sum(table.shape[1] for _, table in terms.values()), len(day)))
+        further = (each.take(code) for code, table in terms.values() for each in table.T)
+        size, daily = np.empty(len(columns)), np.empty((len(dates), len(columns)))
+        for index, column in enumerate(chain(values, further)):
+            columns[index] = column - (np.bincount(player, column) / played[:, 0])[player]
+            size[index], daily[:, index] = (
+                column @ column,
+                np.bincount(day, columns[index], len(dates)),
+            )
+        products = columns @ columns.T
         whitening = whiten(products[count:, count:], size[count:])[0]
         others, shares = daily[:, count:] @ whitening, whitening.T @ products[count:, :count]
         visits = players.T @ days

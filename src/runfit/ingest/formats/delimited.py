@@ -21,7 +21,7 @@ from runfit.ingest.formats.table import NULLS, filled_width, find_header, reject
 from runfit.ingest.limits import LONGEST_LINE, MOST_COLUMNS, MOST_LINES_IN_A_ROW, MOST_TITLE_ROWS
 from runfit.ingest.names import locate, looks_numeric
 from runfit.ingest.settings import ParseSettings
-from runfit.ingest.source import Text
+from runfit.ingest.source import Text, occurrences
 
 _SEPARATORS = ",;\t|"
 # With one column, a comma can only be part of a number.
@@ -130,15 +130,23 @@ def _read_block(text: Text, layout: _Layout) -> tuple[Block, bytes]:
 
 def _read_whole_rows(text: Text, layout: _Layout) -> tuple[pl.DataFrame, NDArray[np.intp]]:
     """Those rows, and the places of the lines that belong to none."""
-    content, last = text.content, len(layout.names) - 1
-    lines, odd = line_numbers(text.first_line, text.lines), np.empty(0, np.intp)
-    others = bytes(set(range(256)) - {_BREAK, ord(layout.separator)})
-    even = (layout.separator * last + "\n").encode() * text.lines
-    if _QUOTE in content or content.translate(None, others) != even:
-        data = np.frombuffer(content, np.uint8)
-        whole, spans, ends = _find_rows(data, ord(layout.separator), last)
-        lines, odd = lines[(spans.cumsum() - spans)[whole]], np.flatnonzero((~whole).repeat(spans))
-        content = data[whole.repeat(np.diff(ends, prepend=-1))].tobytes() if len(odd) else content
+    content, last, separator = text.content, len(layout.names) - 1, ord(layout.separator)
+    lines = line_numbers(text.first_line, text.lines)
+    if _QUOTE not in content and occurrences(content, separator) == last * text.lines:
+        frame, others = _parse(content, layout), bytes(set(range(256)) - {_BREAK, separator})
+        # With that many in all, no row is long unless another is short, and so ends in a null.
+        filled = str(last) in frame and frame[str(last)].count() == text.lines
+        row = bytes([separator] * last + [_BREAK])
+        if filled or content.translate(None, others) == row * text.lines:
+            return frame.with_columns(lines), np.empty(0, np.intp)
+    data = np.frombuffer(content, np.uint8)
+    whole, spans, ends = _find_rows(data, separator, last)
+    lines, odd = lines[(spans.cumsum() - spans)[whole]], np.flatnonzero((~whole).repeat(spans))
+    content = data[whole.repeat(np.diff(ends, prepend=-1))].tobytes() if len(odd) else content
+    return _parse(content, layout).with_columns(lines), odd
+
+
+def _parse(content: bytes, layout: _Layout) -> pl.DataFrame:
     padding = b"\n" * content.startswith(b"x")  # or Polars would take x^ for zlib
     frame = pl.read_csv(
         padding + content,
@@ -149,9 +157,10 @@ def _read_whole_rows(text: Text, layout: _Layout) -> tuple[pl.DataFrame, NDArray
         columns=sorted(set(layout.positions.values())),
         null_values=list(NULLS) if b"N" in content else None,
         raise_if_empty=False,
+        truncate_ragged_lines=True,
     )
     trimmed = [pl.all().str.strip_chars().replace(NULLS, None)] if layout.padded else []
-    return frame.with_columns(*trimmed, lines), odd
+    return frame.with_columns(trimmed)
 
 
 def _find_rows(
