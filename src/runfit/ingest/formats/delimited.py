@@ -132,7 +132,8 @@ def _read_whole_rows(text: Text, layout: _Layout) -> tuple[pl.DataFrame, NDArray
     """Those rows, and the places of the lines that belong to none."""
     content, last, separator = text.content, len(layout.names) - 1, ord(layout.separator)
     lines = line_numbers(text.first_line, text.lines)
-    if _QUOTE not in content and occurrences(content, separator) == last * text.lines:
+    plain = _QUOTE not in content and content.count(separator, 0, content.find(_BREAK)) == last
+    if plain and occurrences(content, separator) == last * text.lines:
         frame, others = _parse(content, layout), bytes(set(range(256)) - {_BREAK, separator})
         # With that many in all, no row is long unless another is short, and so ends in a null.
         filled = str(last) in frame and frame[str(last)].count() == text.lines
