@@ -53,14 +53,14 @@ class Workers(contextlib.ContextDecorator):
         for kind, some in steps.items():
             side_by_side = min(cores, 2, len(jobs)) if kind.threads == 1 else 1
             for more in range(side_by_side):
-                # Matplotlib is large, and only one of them will draw.
+                # Matplotlib is large, so the oldest does the drawing.
                 wanted = [step for step in some if not more or step != "draw"]
                 self._rest(self._start(kind.threads, wanted), kind)
 
     def run(self, arguments: list[str], threads: int) -> None:
         step, dataset, _, _, log, *_ = arguments
         kind = _kind(step, threads)
-        worker = self._take(kind)
+        worker = self._take(kind, oldest=step == "draw")
         assert worker.stdin and worker.stdout
         with contextlib.suppress(BrokenPipeError):
             print(json.dumps(arguments), file=worker.stdin, flush=True)
@@ -87,10 +87,11 @@ class Workers(contextlib.ContextDecorator):
         for worker in self._all:
             _stop(worker)
 
-    def _take(self, kind: _Kind) -> Worker:
+    def _take(self, kind: _Kind, *, oldest: bool) -> Worker:
         with self._lock:
-            if self._idle.get(kind):
-                return self._idle[kind].pop()
+            if idle := self._idle.get(kind):
+                idle.sort(key=self._all.index)
+                return idle.pop(0 if oldest else -1)
             # Those that read large files are done with for now, and hold memory.
             for other, idle in self._idle.items():
                 while idle and other.threads > 1 and not other.forks:
