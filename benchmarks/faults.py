@@ -22,7 +22,7 @@ import psutil
 from benchmarks import inputs
 from benchmarks.harness import CHECKOUT, ENVIRONMENT, clean_build, configure, table_bytes
 
-RERUN = [str(Path(sys.executable).with_name("runfit")), "rerun", "-s", str(CHECKOUT / "Snakefile")]
+RERUN = [str(Path(sys.executable).with_name("runfit")), "rerun"]
 
 Dataset = dict[str, Any]
 
@@ -42,6 +42,8 @@ class Site:
 
     def _lay_out(self, folder: Path, version: int) -> None:
         configure(folder, files=["exports/*"], **self.dataset)
+        shutil.copy(CHECKOUT / "Snakefile", folder)
+        shutil.copytree(CHECKOUT / "profiles", folder / "profiles", dirs_exist_ok=True)
         (folder / "exports").mkdir(exist_ok=True)
         for name, seed in {"old": 9, "new": version}.items():
             runs = inputs.runs(150, seed=seed, players=50)

@@ -69,7 +69,10 @@ class Project:
         return self.run(sys.executable, "-m", "snakemake", *SNAKEFILE, *options, **expected)
 
     def rerun(self, *options, **expected):
-        return self.run(RUNFIT, "rerun", *SNAKEFILE, *options, **expected)
+        """As a user's folder has it, which spares `runfit` the reading of options."""
+        self.write("Snakefile", STUB)
+        shutil.copytree(CHECKOUT / "profiles", self.folder / "profiles", dirs_exist_ok=True)
+        return self.run(RUNFIT, "rerun", *options, **expected)
 
     def copy_to(self, folder):
         return Project(shutil.copytree(self.folder, folder, symlinks=True))

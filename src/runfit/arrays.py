@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,9 +32,18 @@ def stream(seed: int, *names: str) -> np.random.Generator:
     return np.random.default_rng([seed, int.from_bytes(digest[:16])])
 
 
-def numbered(keys: Ints) -> tuple[Ints, Ints]:
+def distinct(keys: Ints) -> tuple[Ints, Ints]:
     """The different keys in order, and each one's place among them. None may be negative."""
     if keys.max(initial=0) >= 8 * len(keys):
         return np.unique(keys, return_inverse=True)
     present = np.bincount(keys) > 0  # which spares the sort
     return np.flatnonzero(present), (present.cumsum() - 1)[keys]
+
+
+def changes(*keys: NDArray[Any]) -> Bools:
+    """Whether any of the keys differs from the row before, as all do in the first."""
+    return np.append(True, np.any([key[1:] != key[:-1] for key in keys], axis=0))[: len(keys[0])]
+
+
+def demeaned(values: NDArray[Any], group: Ints) -> Floats:
+    return values - (np.bincount(group, values) / np.bincount(group).clip(1))[group]

@@ -10,6 +10,7 @@ from typing import Any, Literal, overload
 import polars as pl
 
 from runfit.ingest.collect import collect
+from runfit.ingest.formats.frames import read_frame
 from runfit.ingest.parse import parse_blocks, parse_files
 from runfit.ingest.settings import ROLES, ParseSettings
 from runfit.planning.config import Settings, load_config
@@ -69,8 +70,6 @@ def read(data: Any, seed: int, settings: dict[str, Any]) -> Reading:
         if paths:
             parse_files(paths, parsing, scratch)
         else:
-            from runfit.ingest.formats.frames import read_frame  # which imports pandas
-
             parse_blocks(read_frame(data, parsing.wanted), parsing, scratch)
         limit = dataset["max_rejected"]
         accounts = collect([scratch], parsing, max_rejected=limit, data=scratch / "rows")

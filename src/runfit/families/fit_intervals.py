@@ -7,13 +7,11 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import betainc
 
-from runfit.arrays import LEVELS, Z_95, Floats
+from runfit.arrays import DEVIATES, LEVELS, Floats
 from runfit.families.fitting import Fit
 from runfit.inference.optimise import PROBE
 from runfit.inference.panel import Panel
 from runfit.inference.tally import Tally
-
-_SIDES = np.array([0.0, -Z_95, Z_95])
 
 
 def parameter_intervals(fit: Fit, panel: Panel | None) -> dict[str, Floats]:
@@ -25,7 +23,7 @@ def parameter_intervals(fit: Fit, panel: Panel | None) -> dict[str, Floats]:
 
     with np.errstate(all="ignore"):
         errors = _standard_errors(fit, logs, panel)
-        factors = np.exp(np.where(errors > 0, errors, np.nan)[:, None] * _SIDES)
+        factors = np.exp(np.where(errors > 0, errors, np.nan)[:, None] * DEVIATES)
     factors[:, 0] = 1.0
     return {name: estimates[name] * row for name, row in zip(estimates, factors, strict=True)}
 
@@ -36,7 +34,7 @@ def fitted_percentiles(fit: Fit, shares: Floats, panel: Panel | None) -> Floats:
     passed = scores + fit.tally.resolution / 2 * fit.model.family.discrete
     with np.errstate(all="ignore"):
         errors = _standard_errors(fit, lambda at: np.log(-fit.log_reach(passed, at)), panel)
-        ends = -np.expm1(np.log1p(-shares[:, None]) * np.exp(errors[:, None] * _SIDES[1:]))
+        ends = -np.expm1(np.log1p(-shares[:, None]) * np.exp(errors[:, None] * DEVIATES[1:]))
     known = (ends > 0) & (ends < 1)
     found = fit.quantiles(np.where(known, ends, 0.5).ravel()).reshape(ends.shape)
     return np.column_stack([scores, np.where(known, found, np.nan)])

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from runfit.arrays import Floats, Ints, numbered
+from runfit.arrays import Floats, Ints, distinct
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def variance_of_means(
     thins a player's runs, `pair_weight` makes up for the pairs of them that were lost.
     """
     key = player.astype(np.int64) * groups + (0 if group is None else group)
-    keys, cluster = numbered(key)
+    keys, cluster = distinct(key)
     home, group, size = keys % groups, key % groups, np.bincount(cluster)
     weight = np.ones(len(keys))
     weight[cluster] = 1 if pair_weight is None else pair_weight

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from runfit.arrays import Bools, Floats, Ints
+from runfit.arrays import Bools, Floats, Ints, changes
 from runfit.inference.design import Cells, Design, indicators, whiten
 from runfit.inference.linear import Sums
 from runfit.inference.sandwich import Contributions, Estimates, covariance_by_player
@@ -20,10 +20,10 @@ class RiskSets:
 
     def __init__(self, cells: Cells, stratum: Ints, score: Floats, died: Bools) -> None:
         self.cells, self.died, self.deaths = cells, died, np.flatnonzero(died)
-        opens = np.r_[True, stratum[1:] != stratum[:-1]]
+        opens = changes(stratum)
         start = np.flatnonzero(opens)[opens.cumsum()[self.deaths] - 1]
         score = score[self.deaths]
-        differs = (np.diff(start, prepend=-1) != 0) | (np.diff(score, prepend=np.inf) != 0)
+        differs = changes(start, score)
         self.tie = differs.cumsum() - 1
         first, self.tied = self.deaths[differs][self.tie], np.bincount(self.tie)[self.tie]
         share = (self.deaths - first + 1) / self.tied

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from runfit.arrays import Bools, Floats, Ints, numbered
+from runfit.arrays import Bools, Floats, Ints, distinct
 
 Matrix = Any  # players × cells: a NumPy array, or a sparse one where most are empty
 Codes = Mapping[str, Ints]
@@ -34,7 +34,7 @@ class Cells:
             span = int(values.max()) + 1
             cell, present = cell * span + values, np.arange(min(count * span, len(cell) // 8 + 1))
             if count * span > len(present):
-                present, cell = numbered(cell)
+                present, cell = distinct(cell)
             codes = {other: code[present // span] for other, code in codes.items()}
             codes[name], count = (present % span).astype(values.dtype), len(present)
         return cls(player, cell, codes, (int(player.max()) + 1, count))

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from runfit.arrays import Z_95, Bools, Floats, Ints, numbered
+from runfit.arrays import Z_95, Bools, Floats, Ints, distinct
 from runfit.inference.covariance import variance_of_means
 
 # A group's own variance by player is relied on from this many degrees of freedom, the standard of
@@ -65,7 +65,7 @@ class Panel:
 
     @cached_property
     def players(self) -> int:
-        return len(numbered(self.player)[0])
+        return len(distinct(self.player)[0])
 
     @property
     def has_repeats(self) -> bool:

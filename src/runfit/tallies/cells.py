@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from runfit.arrays import Floats, Ints
+from runfit.arrays import Floats, Ints, changes
 from runfit.labels import ALL
 from runfit.tallies.counting import count_by, label_bits
 from runfit.tallies.dealing import in_batches
@@ -112,8 +112,7 @@ def _in_order(cells: pl.DataFrame) -> pl.DataFrame:
 
 def _starts(*keys: pl.Series) -> Ints:
     """The rows at which any of these columns changes."""
-    changes = [key.ne_missing(key.shift()).to_numpy() for key in keys]
-    return np.flatnonzero(np.logical_or.reduce(changes))
+    return np.flatnonzero(changes(*(key.to_physical().to_numpy() for key in keys)))
 
 
 def _add_up(cells: pl.DataFrame, starts: Ints) -> pl.DataFrame:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from runfit.arrays import Bools, Ints
+from runfit.arrays import Bools, Ints, changes
 from runfit.errors import InputError
 from runfit.formatting import ROUGH, counted
 from runfit.inference.compositions import Blocks
@@ -115,14 +115,14 @@ def _count_totals(batch: pl.DataFrame) -> _Counts:
 
 def _count_streaks(batch: pl.DataFrame) -> _Counts:
     made, player = batch["made"].to_numpy(), batch["player"].to_numpy().astype(np.int64)
-    opens = _changes(player) | _changes(batch["session"].to_numpy())
+    opens = changes(player, batch["session"].to_numpy())
     session_starts = np.flatnonzero(opens)
 
     # Maximal runs of hits or of misses, none of which crosses a session.
-    starts = np.flatnonzero(opens | _changes(made))
+    starts = np.flatnonzero(opens | changes(made))
     length, hit = np.diff(starts, append=len(made)), made[starts]
     last = np.append(opens[starts[1:]], True)
-    owner_starts = np.flatnonzero(_changes(player[starts]))
+    owner_starts = np.flatnonzero(changes(player[starts]))
 
     def total(values: Ints | Bools) -> Ints:
         return np.add.reduceat(values, owner_starts, dtype=np.int64)
@@ -165,7 +165,7 @@ def _tally_list(rows: pl.LazyFrame, zeros_recorded: bool | None) -> StreakTallie
     if "unfinished" in frame:
         unfinished = frame["unfinished"].fill_null(False).to_numpy()
 
-    starts = np.flatnonzero(_changes(player))
+    starts = np.flatnonzero(changes(player))
     streaks, hits = np.diff(starts, append=len(player)), np.add.reduceat(excess, starts)
     still_open = np.add.reduceat(unfinished, starts, dtype=np.int64)
     joined = _join_unfinished(player, excess, unfinished)
@@ -211,10 +211,6 @@ def _names(roster: pl.DataFrame, has_players: bool) -> pl.Series:
     return names.replace(ALL, own) if has_players else names
 
 
-def _changes(values: Ints | Bools) -> Bools:
-    return np.append(True, values[1:] != values[:-1])
-
-
 def _histogram(excess: Ints) -> pl.DataFrame:
     values, counts = np.unique(excess, return_counts=True)
     return pl.DataFrame({"excess": values, "streaks": counts})
@@ -227,7 +223,7 @@ def _join_unfinished(player: Ints, excess: Ints, unfinished: Bools) -> pl.DataFr
     """
     if not unfinished.any():
         return pl.DataFrame({"player": player, "excess": excess})
-    starts = np.flatnonzero(_changes(player) | np.append(True, ~unfinished[:-1]))
+    starts = np.flatnonzero(changes(player) | np.append(True, ~unfinished[:-1]))
     finished = ~unfinished[np.append(starts[1:], len(player)) - 1]
     joined = {"player": player[starts], "excess": np.add.reduceat(excess, starts)}
     return pl.DataFrame(joined).filter(finished)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from runfit.arrays import changes
 from runfit.tallies.dealing import deal
 
 MOST_RUNS = 20_000_000
@@ -48,7 +49,7 @@ def number_runs(rows: pl.LazyFrame, n: int, seed: int) -> tuple[pl.DataFrame, pl
     def number(place: int) -> tuple[pl.DataFrame, pl.DataFrame]:
         block = _in_order_of_play(blocks.pop(place))
         keys = block["key"].to_numpy()
-        starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])).astype(np.uint32)
+        starts = np.flatnonzero(changes(keys)).astype(np.uint32)
         played = np.diff(starts, append=np.uint32(len(keys)))
         earlier = np.arange(len(keys), dtype=np.uint32) - starts.repeat(played)
         numbered = block.select(pl.Series("number", earlier * stride + 1), "row", *own)

@@ -130,8 +130,6 @@ class _Outcomes:
             *(codes(self.sample[label], groups), len(groups)),
         )
         p_values = share_p_values(counts, runs, design)
-        adjusted, tested = p_values.copy(), np.isfinite(p_values)
-        adjusted[tested] = holm(p_values[tested])
         others = np.where(runs < runs.sum(), runs.sum() - runs, np.nan)
         columns = {
             "n": counts,
@@ -139,7 +137,7 @@ class _Outcomes:
             **asdict(beta_shares(counts, runs[:, None], len(self.labels), design.effect)),
             "elsewhere": (counts.sum(axis=0) - counts) / others[:, None],
             "p_value": p_values,
-            "p_holm": adjusted,
+            "p_holm": holm(p_values.ravel()),
         }
         row, column = np.indices(counts.shape).reshape(2, -1)
         rows = pl.DataFrame({name: x.ravel() for name, x in columns.items()}, nan_to_null=True)

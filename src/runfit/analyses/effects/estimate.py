@@ -270,8 +270,7 @@ def _closest(runs: Runs, model: Model, grouping: Grouping) -> str:
 def _table(rows: dict[str, np.ndarray]) -> pl.DataFrame:
     """Allow for the number of headlines, and bring each figure to its outcome's scale."""
     tested, freedom = rows["headline"] & np.isfinite(rows["p_value"]), rows["freedom"]
-    rows["p_adjusted"] = np.full(len(tested), np.nan)
-    rows["p_adjusted"][tested] = holm(np.minimum(rows["p_value"] * rows["choices"], 1)[tested])
+    rows["p_adjusted"] = holm(np.where(tested, rows["p_value"] * rows["choices"], np.nan))
     level = CLAIM_LEVEL / rows["choices"] / max(tested.sum(), 1)
     needed = stdtrit(freedom, 1 - level / 2) + stdtrit(freedom, _POWER)
     rows["detectable"] = needed * rows["error"]

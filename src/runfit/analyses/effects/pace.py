@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from runfit.analyses.effects import PACE, PRACTICE
-from runfit.arrays import Floats
+from runfit.arrays import Floats, demeaned
 
 PACES = np.linspace(-2, 2, 65)  # the steps of that trend; the earliest and latest group differ by 1
 
@@ -15,12 +15,8 @@ PACES = np.linspace(-2, 2, 65)  # the steps of that trend; the earliest and late
 def with_pace(blocks: list[pl.DataFrame], columns: list[str], logs: Floats) -> list[pl.DataFrame]:
     """`columns` hold groups, and `logs` the log of the run's number at each step of practice."""
 
-    def own_mean(block: pl.DataFrame, values: Floats) -> Floats:
-        player = block["player"].to_numpy()
-        return (np.bincount(player, values) / np.bincount(player).clip(1))[player]
-
     def experience(block: pl.DataFrame) -> Floats:
-        return logs[block[PRACTICE]] - own_mean(block, logs[block[PRACTICE]])
+        return demeaned(logs[block[PRACTICE]], block["player"].to_numpy())
 
     # Several groups go on one scale, by how late they come in the records of the first block.
     first = blocks[0].with_columns(late=experience(blocks[0]))
@@ -31,7 +27,8 @@ def with_pace(blocks: list[pl.DataFrame], columns: list[str], logs: Floats) -> l
     reach, paced = np.ptp(first.select(lateness).to_numpy()), []
     for block in blocks:
         late, time = block.select(lateness).to_numpy()[:, 0] / reach, experience(block)
-        slope = own_mean(block, late * time) / own_mean(block, time**2).clip(1e-9)
-        steps = np.interp(slope * time, PACES, np.arange(len(PACES))).round()
+        player = block["player"].to_numpy()
+        slope = np.bincount(player, late * time) / np.bincount(player, time**2).clip(1e-9)
+        steps = np.interp(slope[player] * time, PACES, np.arange(len(PACES))).round()
         paced.append(block.with_columns(pl.Series(PACE, steps.astype(np.uint8))))
     return paced

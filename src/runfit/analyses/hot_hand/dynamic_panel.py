@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from runfit.analyses.streaks.rivals import Attempts, demeaned, numbered, rank_within, widening_bins
-from runfit.arrays import Floats, Ints
+from runfit.analyses.streaks.rivals import Attempts, numbered, rank_within, widening_bins
+from runfit.arrays import Floats, Ints, demeaned
 
 _FEWEST = 10  # attempts after k hits, and after k misses
 _SWEEPS = 2  # of alternating projections; the instruments start all but free of the common effects

@@ -101,9 +101,7 @@ def _summary(estimate: float, variance: float, freedom: float) -> dict[str, Any]
 def _players(
     names: pl.Series, counts: Counts, tests: PermutationTests, rival: str | None
 ) -> pl.DataFrame:
-    raw, p_holm = differences(counts), tests.p_value.copy()
-    for column in p_holm.T:
-        column[~np.isnan(column)] = holm(column[~np.isnan(column)])
+    raw, p_holm = differences(counts), np.apply_along_axis(holm, 0, tests.p_value)
     figures = {"raw": raw, "adjusted": raw - tests.bias, "p_holm": p_holm, **vars(tests)}
     figures |= {
         "after_hits": counts[..., :2].sum(axis=-1),

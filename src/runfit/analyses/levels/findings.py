@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.special import bdtrc
 
+from runfit.analyses.declaration import INTERVAL
 from runfit.analyses.levels import EVERY_LEVEL, Quantity
 from runfit.analyses.levels.views import changes, hardest, losses, quantity, rates, walls
 from runfit.analyses.levels.walls import WALL
@@ -15,7 +16,6 @@ from runfit.verdicts import CLAIM_LEVEL, Finding, Verdict
 
 _MOST_SENTENCES = 3  # of a kind
 _MOST_NAMED = 10
-_ENDS = ("estimate", "lower", "upper")
 
 
 def findings(results: Results) -> Iterator[Finding]:
@@ -97,7 +97,7 @@ def _losses(results: Results) -> Iterator[Finding]:
         yield Finding("levels", Verdict.UNCLEAR, text, "level_losses", "losses")
         return
     shares = [
-        f"{_named(row['level'])} loses {PERCENT.ranged(*(row[end] for end in _ENDS))}, "
+        f"{_named(row['level'])} loses {PERCENT.ranged(*(row[end] for end in INTERVAL))}, "
         f"or {row['count']:,} of {row['players']:,}"
         for row in worst.iter_rows(named=True)
     ]
@@ -116,13 +116,13 @@ def _losses(results: Results) -> Iterator[Finding]:
             f" Most who stop at {_named(*done['level'])} have passed it: see "
             "whether what comes next is optional, locked or new."
         )
-    first = worst.select(_ENDS).row(0)
+    first = worst.select(*INTERVAL).row(0)
     yield Finding("levels", Verdict.FACT, text, "level_losses", "losses", *first)
 
 
 def _extent(results: Results) -> Iterator[Finding]:
     curve = hardest(results)
-    level, *rate = curve.select("level", *_ENDS).row(0)
+    level, *rate = curve.select("level", *INTERVAL).row(0)
     counts = quantity(results, Quantity.PASS_RATE)
     any_failed = (counts["count"] < counts["attempts"]).any()
     if any_failed and level not in walls(results)["level"].head(_MOST_SENTENCES):
@@ -131,7 +131,7 @@ def _extent(results: Results) -> Iterator[Finding]:
         yield Finding("levels", Verdict.FACT, text, "level_curve", "hardest", *rate)
     reached = quantity(results, Quantity.REACHED).drop_nulls("estimate")
     if reached.height > 1:
-        level, *share = reached.select("level", *_ENDS).row(-1)
+        level, *share = reached.select("level", *INTERVAL).row(-1)
         text = (
             f"Of those who begin at the first level, {PERCENT.ranged(*share)} reach "
             f"{_named(level)}."

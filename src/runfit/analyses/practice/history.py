@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from runfit.arrays import Floats, Ints, numbered
+from runfit.arrays import Floats, Ints, distinct
 from runfit.inference.design import Cells, Design
 from runfit.inference.linear import Sums, fit_linear
 from runfit.inference.pseudo import pseudo_observations
@@ -40,7 +40,7 @@ class History:
 
     @cached_property
     def player(self) -> Ints:
-        return numbered(self.column("player"))[1]
+        return distinct(self.column("player"))[1]
 
     @cached_property
     def log_score(self) -> Floats:

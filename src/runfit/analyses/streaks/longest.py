@@ -8,6 +8,7 @@ import polars as pl
 from scipy.special import expit
 
 from runfit.analyses.ability.posterior import Betas
+from runfit.analyses.declaration import INTERVAL
 from runfit.analyses.streaks import (
     LONGEST,
     LONGEST_AHEAD,
@@ -25,7 +26,6 @@ from runfit.results import Tables
 from runfit.tallies.streaks import StreakTallies
 from runfit.verdicts import CLAIM_LEVEL
 
-_SUMMARY = ("estimate", "lower", "upper")
 _NOTHING = pl.lit(None, pl.Float64)
 _MOST_LENGTHS = 60
 _RARE = 1e-4  # distributions are tabulated out to this chance
@@ -49,9 +49,9 @@ def judge_longest(
     def judged(records: Records, lengths: Ints) -> pl.DataFrame:
         rows = pl.DataFrame({"longest": lengths}).with_columns(reason=pl.lit(rival, pl.String))
         if rival:
-            return rows.with_columns(**dict.fromkeys([*_SUMMARY, "p_value", "p_holm"], _NOTHING))
+            return rows.with_columns(**dict.fromkeys([*INTERVAL, "p_value", "p_holm"], _NOTHING))
         p_value = records.reach(lengths - shortest)
-        usual = dict(zip(_SUMMARY, records.quantiles() + shortest, strict=True))
+        usual = dict(zip(INTERVAL, records.quantiles() + shortest, strict=True))
         return rows.with_columns(**usual, p_value=p_value, p_holm=holm(p_value))
 
     rows = judged(Records(owner, streaks, excess), longest)
@@ -92,7 +92,7 @@ def _forecast(players: pl.Series, ability: Betas, attempts: int, length: int) ->
         attempts=attempts,
         length=length,
         chance=ability.average(_LOGITS, curve).clip(0, 1),
-        **dict(zip(_SUMMARY, summary, strict=True)),
+        **dict(zip(INTERVAL, summary, strict=True)),
     )
 
 
@@ -107,4 +107,4 @@ def _reach(abilities: list[float], attempts: int) -> pl.DataFrame:
     last = longest_possible(attempts, max(abilities), 100 * _RARE)
     lengths = np.unique(np.geomspace(1, last, 2 * _MOST_LENGTHS).round().astype(np.int64))
     summary = chance_of_streak(lengths, attempts, np.array(abilities)[:, None])
-    return pl.DataFrame({"length": lengths, **dict(zip(_SUMMARY, summary, strict=True))})
+    return pl.DataFrame({"length": lengths, **dict(zip(INTERVAL, summary, strict=True))})

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from scipy.special import chdtrc
 
-from runfit.arrays import Bools, Floats, Ints
+from runfit.arrays import Floats, Ints, changes, demeaned
 from runfit.errors import InputError
 from runfit.tallies.streaks import StreakTallies
 
@@ -71,8 +71,7 @@ def rival_in(tallies: StreakTallies, *, wary: bool = False) -> str | None:
 
 def numbered(*keys: Ints) -> Ints:
     """Numbers from 0 that step up wherever any key changes."""
-    changes = np.any([key[1:] != key[:-1] for key in keys], axis=0)
-    return np.append(0, changes).cumsum()
+    return changes(*keys).cumsum() - 1
 
 
 def rank_within(group: Ints) -> Ints:
@@ -84,10 +83,6 @@ def rank_within(group: Ints) -> Ints:
 def widening_bins(rank: Ints) -> Ints:
     """One bin for each of the first few ranks, and then three for each doubling."""
     return (3 * np.log2(rank + 1)).astype(np.int64)
-
-
-def demeaned(values: Floats | Bools | Ints, group: Ints) -> Floats:
-    return values - (np.bincount(group, values) / np.bincount(group).clip(1))[group]
 
 
 def _level_follows_result(attempts: Attempts) -> bool:

@@ -6,12 +6,12 @@ from typing import Any
 
 import polars as pl
 
+from runfit.analyses.declaration import INTERVAL
 from runfit.formatting import PERCENT, Form, quoted
 from runfit.results import Results
 from runfit.verdicts import Finding, Verdict, verdict_on
 
 CHANGE = Form(100)  # in percent for scores, and in points for shares
-_ENDS = ("estimate", "lower", "upper")
 
 
 def findings(results: Results) -> Iterator[Finding]:
@@ -69,8 +69,11 @@ def drift_period(results: Results) -> str:
 
 def described(results: Results, table: str) -> pl.DataFrame:
     """`shifts` or `drift`, with `what` changed, and the `change` and `p` that the report gives."""
-    rows, score = results.tables[table].drop_nulls(_ENDS), pl.col("quantity") == "score"
-    ends, part = pl.col(_ENDS), 1 / 30 if (table, drift_period(results)) == ("drift", "day") else 1
+    rows, score = results.tables[table].drop_nulls(INTERVAL), pl.col("quantity") == "score"
+    ends, part = (
+        pl.col(INTERVAL),
+        1 / 30 if (table, drift_period(results)) == ("drift", "day") else 1,
+    )
     names = {"score": results.scores, "win_rate": "the win rate"}
     what = [
         names.get(quantity) or f"the share of deaths by {quoted(cause)}"

@@ -13,7 +13,7 @@ from numpy.polynomial.legendre import legvander
 from scipy.special import fdtrc
 
 from runfit.analyses.practice.history import Term
-from runfit.arrays import Floats, Ints
+from runfit.arrays import Floats, Ints, demeaned
 from runfit.inference.design import indicators, whiten
 
 FEWEST_RUNS = 10  # on each side of a step
@@ -54,7 +54,7 @@ class Timeline:
         further = (each.take(code) for code, table in terms.values() for each in table.T)
         size, daily = np.empty(len(columns)), np.empty((len(dates), len(columns)))
         for index, column in enumerate(chain(values, further)):
-            columns[index] = column - (np.bincount(player, column) / played[:, 0])[player]
+            columns[index] = demeaned(column, player)
             size[index], daily[:, index] = (
                 column @ column,
                 np.bincount(day, columns[index], len(dates)),

@@ -5,15 +5,12 @@ from io import IOBase
 from typing import Any
 
 import numpy as np
-import pandas
 import polars as pl
-import pyarrow
 
 from runfit.errors import InputError
 from runfit.ingest.block import Block, Cells, line_numbers
 from runfit.ingest.cells import as_series
 from runfit.ingest.formats.detect import completed
-from runfit.ingest.formats.parquet import from_arrow
 from runfit.ingest.names import locate
 
 _BLOCK_ROWS = 2_000_000
@@ -27,6 +24,8 @@ def read_frame(data: Any, wanted: list[str]) -> Iterator[Block]:
     if not (hasattr(data, "columns") or isinstance(data, Mapping) or are_records):
         data = {wanted[0]: data}
     if are_records or (isinstance(data, dict) and any(hasattr(v, "iloc") for v in data.values())):
+        import pandas
+
         try:
             data = pandas.DataFrame(data, dtype=object if are_records else None)
         except ValueError as error:
@@ -58,6 +57,15 @@ def _cells(values: Any) -> Cells:
         return values.fill_nan(None) if values.dtype.is_float() else values
     if not hasattr(values, "dtype"):
         return [float(cell) if isinstance(cell, np.floating) else cell for cell in values]
+    return _from_pandas(values)
+
+
+def _from_pandas(values: Any) -> Cells:
+    import pandas
+    import pyarrow
+
+    from runfit.ingest.formats.parquet import from_arrow
+
     series = pandas.Series(values)
     if isinstance(series.dtype, pandas.CategoricalDtype):
         labels = as_series(_cells(series.cat.categories.to_series()))
