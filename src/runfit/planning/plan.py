@@ -66,6 +66,11 @@ class Plan:
     def threads(self, name: str) -> int:
         return _THREADS if self._size(name) > _THREADED_BYTES else 1
 
+    def parsing_threads(self, name: str) -> int:
+        """Small files are mostly Python's work, so their batches go faster side by side."""
+        small = all(source["bytes"] <= _THREADED_BYTES for source in self._sources(name))
+        return 1 if small and len(self.batches(name)) > 1 else self.threads(name)
+
     def heavy_threads(self, name: str) -> int:
         """For the analyses that take most memory, so that on huge data each runs alone."""
         return _THREADS if self._size(name) > _HUGE_BYTES else 1

@@ -7,7 +7,7 @@ rule parse_files:
         inside("work/batches/{batch}.json"),
     log:
         logged("parse_files.{batch}"),
-    threads: dataset_threads
+    threads: lambda wildcards: plan.parsing_threads(wildcards.dataset)
     params:
         job=step("parse", lambda wildcards: plan.parse_job(wildcards.dataset, wildcards.batch)),
     shell:
