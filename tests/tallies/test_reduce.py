@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import tally_of
 
 from runfit.inference.tally import common_step
-from runfit.tallies import cells, counting, runs, sampling
+from runfit.tallies import cells, counting, crosstab, runs, sampling
 
 
 @given(
@@ -113,8 +113,11 @@ def simulated(n, seed):
 @given(st.integers(0, 999), st.sets(st.sampled_from(["player", "time", "won", "censored"])))
 def test_counting_in_slices_gives_the_same_tallies(seed, absent):
     columns = {name: each for name, each in simulated(900, seed).items() if name not in absent}
-    passes = patch.multiple(cells, MOST_EXACT_ROWS=500, _LARGEST_TABLE=0)
-    with patch.object(sampling, "SAMPLE_RUNS", 120), passes:
+    with (
+        patch.object(sampling, "SAMPLE_RUNS", 120),
+        patch.object(cells, "MOST_EXACT_ROWS", 500),
+        patch.object(crosstab, "_LARGEST_TABLE", 0),
+    ):
         whole = tally_of(**columns)
         with patch.object(counting, "SLICE_ROWS", 200 + seed // 2):
             sliced = tally_of(**columns)
@@ -128,7 +131,7 @@ def test_one_table_of_all_labels_counts_as_a_pass_for_each_does(seed, absent):
     columns = {name: each for name, each in simulated(900, seed).items() if name not in absent}
     with patch.object(cells, "MOST_EXACT_ROWS", 500):
         together = tally_of(**columns)
-        with patch.object(cells, "_LARGEST_TABLE", 0):
+        with patch.object(crosstab, "_LARGEST_TABLE", 0):
             apart = tally_of(**columns)
     for name in ("counts", "solo", "moments", "crossed"):
         assert frame(together, name).equals(frame(apart, name)), name

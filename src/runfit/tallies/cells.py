@@ -4,21 +4,17 @@ Bins come from dropping the low bits of a double, which spaces them evenly on a 
 each doubling, and lets fine bins nest exactly in coarse ones.
 """
 
-import math
-from typing import Any
-
 import numpy as np
 import polars as pl
 
 from runfit.arrays import Floats, Ints, changes
 from runfit.labels import ALL
 from runfit.tallies.counting import count_by, label_bits
-from runfit.tallies.dealing import in_batches
+from runfit.tallies.crosstab import cross_tabulate
 
 MOST_SCORES = 10_000
 MOST_EXACT_ROWS = 2_000_000
 MOST_HASHED = 100_000  # distinct scores; sorting more takes a quarter of the memory
-_LARGEST_TABLE = 4_000_000  # cells times combinations of labels
 
 _MANTISSA_BITS = 52
 # Past MOST_EXACT_ROWS, scores that share this many bits are counted together at their midrange.
@@ -44,43 +40,12 @@ def count_cells(rows: pl.LazyFrame, n: int, label: str | None) -> pl.DataFrame:
 
 
 def condensed(rows: pl.LazyFrame, n: int, labels: list[str]) -> pl.LazyFrame:
-    """Counts per cell and all labels together, where a table of them is small. It is counted once.
-
-    Otherwise the rows, which are counted again for each label.
-    """
+    """The runs in the form that is quickest to count again for each label."""
     if n <= MOST_EXACT_ROWS:
         return rows.sort("score").collect().lazy() if _are_sorted_to_count(rows, n) else rows
-    present: Any = rows.collect_schema()
-    seen = np.zeros(2 ** (63 - _dropped_bits(n)), np.bool_)  # untouched pages take no memory
-    in_batches(
-        rows.select(_cell(n)), lambda batch: seen.put(batch[:, 0].to_numpy().view(int), True)
-    )
-    found = np.flatnonzero(seen)
-    shape = (len(found), *(len(present[name].categories) for name in labels))
-    if (size := math.prod(shape)) > _LARGEST_TABLE:
-        return rows
-    place = np.zeros(len(seen), np.int32)
-    place[found] = np.arange(len(found))
-    flags = [flag for flag in FLAGS if flag in present]
-    counts = {name: np.zeros(size, np.int64) for name in ("runs", *flags)}
-    low, high = np.full(size, np.inf), np.zeros(size)
-
-    def add(batch: pl.DataFrame) -> None:
-        score = batch["score"].to_numpy()
-        at = place.take(score.view(int) >> _dropped_bits(n)).astype(int)
-        for name, span in zip(labels, shape[1:], strict=True):
-            at = at * span + batch[name].to_physical().to_numpy()
-        for name, total in counts.items():
-            np.add.at(total, at if name == "runs" else at[batch[name].to_numpy()], 1)
-        np.minimum.at(low, at, score)
-        np.maximum.at(high, at, score)
-
-    in_batches(rows.select("score", *flags, *labels), add)
-    filled = np.flatnonzero(counts["runs"])
-    cell, *codes = np.unravel_index(filled, shape)
-    named = [pl.Series(name, present[name].categories, present[name]) for name in labels]
-    table = pl.DataFrame(counts | {"low": low, "high": high})[filled]
-    return table.with_columns(*map(pl.Series.gather, named, codes), cell=found[cell]).lazy()
+    flags = [flag for flag in FLAGS if flag in rows.collect_schema()]
+    table = cross_tabulate(rows, _dropped_bits(n), labels, flags)
+    return rows if table is None else table.lazy()
 
 
 def _count(rows: pl.LazyFrame, n: int, labels: list[str]) -> pl.DataFrame:
