@@ -109,6 +109,12 @@ def test_a_build_whose_slow_laps_do_not_finish_is_not_called_better(rng):
     assert sentence(results, "unequal finish rates")["verdict"] == "unclear"
 
 
+def test_a_race_that_nobody_finished_has_no_times_to_compare():
+    run = np.arange(40)
+    tallies = tally_of(run, censored=run >= 0, player=run % 5, build=run % 2, better="lower")
+    assert "score" not in report(tallies).tables["effects"]["outcome"]
+
+
 def test_more_zeros_are_named(rng):
     new = np.arange(2000) % 2
     zero = np.arange(2000) < np.where(new, 300, 100)

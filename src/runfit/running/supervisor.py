@@ -125,7 +125,7 @@ def _prepare_to_publish(workflow: Any, latest: Path) -> None:
 
 def _share_workers(workflow: Any, plan: Plan, workers: Workers, jobs: list[Any]) -> None:
     if plan.is_large:
-        workers.most_bytes *= 4
+        workers.most_bytes *= 3
     if plan.starts_ahead:
         workers.start_ahead([(job.params.job[0], job.threads) for job in jobs], workflow.cores)
 

@@ -40,7 +40,7 @@ class Workers(contextlib.ContextDecorator):
     """Each has a fixed number of threads, since libraries read that once."""
 
     def __init__(self) -> None:
-        self.most_bytes = 200 * 2**20  # one that has grown past this makes way for a new one
+        self.most_bytes = 250 * 2**20  # one that has grown past this makes way for a new one
         self._idle: dict[_Kind, list[Worker]] = {}
         self._all: list[Worker] = []
         self._lock = threading.Lock()

@@ -44,7 +44,7 @@ def number_runs(rows: pl.LazyFrame, n: int, seed: int) -> tuple[pl.DataFrame, pl
         return alone.collect(engine="streaming"), None
 
     count = -(-min(n, MOST_RUNS) // _SORTED_AT_ONCE)
-    blocks = deal(keyed, pl.col("key") // pl.lit(highest // count, pl.UInt64))
+    blocks = deal([keyed], pl.col("key") // pl.lit(highest // count, pl.UInt64))
 
     def number(place: int) -> tuple[pl.DataFrame, pl.DataFrame]:
         block = _in_order_of_play(blocks.pop(place))

@@ -22,6 +22,7 @@ MOST_GROUPS = 12  # that are set against the largest
 _MOST_WITH_BASELINE = 50  # that can be set against a chosen one
 _COMMON_ZEROS = 0.02
 _COMMON_QUITS = 0.01  # of some group's runs; fewer move its typical score by a percent or so
+_SLICE_ROWS = 1_000_000
 _BLOCK_ROWS = 250_000
 _BLOCK_PLAYERS = 200  # at least, so that each block is a fair sample
 _MOST_CELLS = 20_000_000  # of attempts; past that, whole players are drawn
@@ -180,33 +181,40 @@ def _blocks(
     shuffled: bool = False,
 ) -> list[pl.DataFrame]:
     """The rows of that `share` of the players. `shuffled` rows are by player, in a random order."""
-    if not groupings:
-        return []
     player = pl.col("player")
     n, last = rows.select(pl.len(), player.max()).collect(engine="streaming").row(0)
+    if not (groupings and n):
+        return []
     if not has_players:
         rows, last = rows.drop("player").with_row_index("player"), n
         player = player % _CLUSTERS if n > _MOST_STRANGERS else player
     size = _BLOCK_ROWS // max(len(groupings) // 2, 1)  # each grouping adds columns and cells
-    count = max(min(n // size, (last or 0) // _BLOCK_PLAYERS), 1)
+    count = max(min(n // size, last // _BLOCK_PLAYERS), 1)
     if "day" in rows.collect_schema():
         weekday = pl.col("day").dt.weekday().alias(WEEKDAY)
         columns = [*columns, pl.col("day").to_physical().alias(CALENDAR), weekday]
     groups = pl.col(each.column for each in groupings).to_physical()
     rows = rows.select(*columns, groups, player)
-    if shuffled and has_players:  # then neighbours are a fair sample, and no row need move
-        firsts = np.arange(count) * (last + 1) // count
-        whole = rows.collect(engine="streaming")
-        starts = whole["player"].search_sorted(pl.Series(firsts, dtype=pl.UInt32)).to_list()
-        blocks = [
-            whole[start:end].with_columns(pl.col("player") - int(first))
-            for first, start, end in zip(firsts, starts, [*starts[1:], n], strict=True)
-            if end > start
-        ]
-    else:
-        player = pl.col("player")
-        dealt = deal(rows.filter(player % count < share * count), player % count)
-        blocks = [dealt.pop(key).rechunk().with_columns(player // count) for key in sorted(dealt)]
+    blocks = _cut(rows, count, last) if shuffled and has_players else _dealt(rows, n, count, share)
     if Outcome.RISK in rows.collect_schema():
         return [each.sort(Outcome.SCORE, Outcome.RISK, descending=[True, False]) for each in blocks]
     return blocks
+
+
+def _cut(rows: pl.LazyFrame, count: int, last: int) -> list[pl.DataFrame]:
+    """Neighbours in a random order are a fair sample, so no row need move."""
+    whole, firsts = rows.collect(engine="streaming"), np.arange(count) * (last + 1) // count
+    starts = whole["player"].search_sorted(pl.Series(firsts, dtype=pl.UInt32)).to_list()
+    return [
+        whole[start:end].with_columns(pl.col("player") - int(first))
+        for first, start, end in zip(firsts, starts, [*starts[1:], whole.height], strict=True)
+        if end > start
+    ]
+
+
+def _dealt(rows: pl.LazyFrame, n: int, count: int, share: float) -> list[pl.DataFrame]:
+    block, player = pl.col("player") % count, pl.col("player") // count
+    # Of an Arrow file, Polars would read the whole ahead of the batches.
+    parts = (rows.slice(start, _SLICE_ROWS) for start in range(0, n, _SLICE_ROWS))
+    dealt = deal((part.filter(block < share * count) for part in parts), block)
+    return [dealt.pop(key).rechunk().with_columns(player) for key in sorted(dealt)]

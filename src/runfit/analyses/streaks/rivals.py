@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from scipy.special import chdtrc
 
-from runfit.arrays import Floats, Ints, changes, demeaned
+from runfit.arrays import Floats, Ints, changes, demeaned, distinct
 from runfit.errors import InputError
 from runfit.tallies.streaks import StreakTallies
 
@@ -111,7 +111,7 @@ def find_rival(attempts: Attempts, *, wary: bool = False) -> str | None:
         """The p-value of Cochran's Q, for cells of any size."""
         scale = np.bincount(cell, variance)
         weight = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0)
-        pair = np.unique(attempts.session * len(scale) + cell, return_inverse=True)[1]
+        pair = distinct(attempts.session * len(scale) + cell)[1]
         free = 1 - np.bincount(pair)[pair] / size[attempts.session]
         statistic = float(np.bincount(cell, residual) ** 2 @ weight)
         return _p_value(statistic, inflation, (variance * free) @ weight[cell], least)

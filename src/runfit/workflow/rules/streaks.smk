@@ -1,4 +1,4 @@
-# The analyses of streaks and attempts.
+# The analyses of streaks and attempts. The slowest has priority, so that no core idles at the end.
 
 
 rule estimate_ability:
@@ -51,6 +51,7 @@ rule measure_hot_hand:
         outputs_of("measure_hot_hand"),
     log:
         logged("measure_hot_hand"),
+    priority: 1
     threads: heavy_threads
     params:
         job=analysis("measure_hot_hand"),
