@@ -111,3 +111,8 @@ def test_series_are_aligned_on_their_indexes():
 def test_complex_numbers_are_refused(wrap):
     with pytest.raises(runfit.InputError, match="complex numbers"):
         runfit.tally(wrap([1 + 2j, 3]))
+
+
+def test_a_polars_column_may_be_named_like_a_pattern():
+    runs = pl.DataFrame({"score": [1, 2, 3], "^a$": ["x", "y", "x"]})
+    assert list(runfit.tally(runs, groups=["^a$"]).by_group("^a$")) == ["x", "y"]

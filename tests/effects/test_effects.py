@@ -64,6 +64,28 @@ def test_a_risk_that_who_quits_explains_is_withheld(rng, tilt):
     assert sentence(results, "same kind of player who quits")["verdict"] == "unclear"
 
 
+def test_quits_that_hide_an_effect_are_not_taken_for_none(rng):
+    results = report(tally_of(**study.selective_quits(rng, 1.13)), **OLD)
+    assert row(results, outcome="risk", basis="recorded")["p_value"] > 0.01
+    assert row(results)["status"] == "selective quits"
+
+
+def test_quits_that_another_grouping_explains_withhold_nothing(rng):
+    player = np.repeat(np.arange(2000), 6)
+    new, phone = player % 2 == 1, player % 4 > 1
+    death = rng.exponential(1000 / 3**phone / 0.85**new)
+    leave = rng.exponential(2500 / 5 ** (phone & new))
+    groups = {"build": np.where(new, "new", "old"), "phone": phone, "player": player}
+    tallies = tally_of(np.minimum(death, leave).round(), censored=leave < death, **groups)
+    assert covers(row(report(tallies, **OLD)), 0.85)
+
+
+def test_one_of_many_groups_is_named_when_its_quits_mislead(rng):
+    game = study.selective_quits(rng, 1, tilts=(0, 1.5))
+    game["build"] = np.where(game["build"] == "new", "new", (game["player"] % 28).astype(str))
+    assert "“new”" in sentence(report(tally_of(**game)), "same kind of player who quits")["text"]
+
+
 @pytest.mark.parametrize(("effect", "tilts"), [(0.7, (1, 1)), (0.4, (0, 1))])
 def test_a_risk_that_who_quits_cannot_explain_is_claimed(rng, effect, tilts):
     results = report(tally_of(**study.selective_quits(rng, effect, tilts=tilts)), **OLD)

@@ -14,6 +14,8 @@ from runfit.analyses.declaration import (
 )
 from runfit.verdicts import Status
 
+# Of a score or a risk, or of the rarer of the baseline's successes and failures.
+NEGLIGIBLE = 0.02
 AVERAGE = "(average)"
 # What is allowed for besides the groupings, and what else can explain a gap.
 PRACTICE, CALENDAR, LEVEL, PLAYERS = "(practice)", "(calendar)", "(level)", "(players)"
@@ -57,7 +59,7 @@ EFFECTS = Table(
     "successes), `recorded` (the typical score, or the share of events) and `group_players` "
     "describe the group, and the `versus_` columns the other side. `status` is `ok`, `overlap`, "
     "`one player`, `too few runs`, `after failures` (players mostly turn to the group once they "
-    "have failed a level), `selective quits` (who quits could explain the risk), `undetermined` or "
+    "have failed a level), `selective quits` (who quits biases the risk), `undetermined` or "
     "`nothing to compare`.",
     columns(outcome=Outcome, basis=Basis, **GROUP, versus=str, **INTERVAL)
     | columns(p_value=float, p_adjusted=float, players=int, headline=bool, status=Status)

@@ -17,7 +17,7 @@ from runfit.analyses.effects.models import (
     follows_failures,
     retries_bias_own_comparisons,
 )
-from runfit.analyses.effects.quits import quits_explain
+from runfit.analyses.effects.quits import quits_mislead
 from runfit.analyses.effects.runs import Grouping, Runs, runs_of
 from runfit.analyses.effects.series import cut_series
 from runfit.arrays import Z_95, Bools, Floats
@@ -183,7 +183,7 @@ def _rows(
         explained = _explanation(sides, comparison, plain)
         status = np.where(late & (basis != Basis.RECORDED), Status.AFTER_FAILURES, status)
         if outcome == Outcome.RISK and basis == Basis.ADJUSTED:
-            selective = quits_explain(runs, grouping, comparison.estimates) & (status == Status.OK)
+            selective = quits_mislead(runs, grouping, comparison.estimates) & (status == Status.OK)
             status = np.where(selective, Status.SELECTIVE_QUITS, status)
         if (status == Status.OVERLAP).any():
             explained = np.where(

@@ -9,6 +9,7 @@ from runfit.analyses.effects import (
     AVERAGE,
     CALENDAR,
     LEVEL,
+    NEGLIGIBLE,
     PACE,
     PLAYERS,
     PRACTICE,
@@ -22,8 +23,6 @@ from runfit.formatting import PERCENT, counted, listed, p_value, quoted
 from runfit.results import Results
 from runfit.verdicts import CLAIM_LEVEL, Finding, Status, Verdict, verdict_on
 
-# Of a score or a risk, or of the rarer of the baseline's successes and failures.
-NEGLIGIBLE = 0.02
 _MOST_NAMED = 3
 _ROUNDING = 1e-9
 _TERMS = {
@@ -78,13 +77,15 @@ class _Question:
         elif others and not claims:
             alike = all(self._verdict(row) == Verdict.NONE for row in others)
             size = "enough to matter" if alike else "more than chance explains"
-            text = f"No {self.label} differs from the average in {self.what} by {size}."
+            which = "other " * any(row["status"] == Status.SELECTIVE_QUITS for row in self.rows)
+            text = f"No {which}{self.label} differs from the average in {self.what} by {size}."
             if CALENDAR in (others[0]["allows_for"] or ""):
                 text += " That leaves out what a slow change over time could explain."
             yield self._finding(Verdict.NONE if alike else Verdict.UNCLEAR, text, "all")
         for status, reason in _WITHHELD.items():
             withheld = [row for row in self.rows if row["status"] == status]
-            if withheld and not (known and (self.averaged or status == Status.TOO_FEW_RUNS)):
+            minor = self.averaged or status == Status.TOO_FEW_RUNS
+            if withheld and not (known and minor and status != Status.SELECTIVE_QUITS):
                 why = reason.format(self._term(withheld[0]["explained_by"]))
                 text = f"{self._names(withheld)} cannot be compared with {self.other}"
                 yield self._finding(Verdict.UNCLEAR, f"{text} in {self.what}: {why}.", status)

@@ -52,6 +52,7 @@ def _cells(values: Any) -> Cells:
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
         values = pl.Series(values)
     if isinstance(values, pl.Series):
+        values = values.alias("cell")  # Polars could take its own name for a pattern
         if values.dtype == pl.Struct:
             return values.struct.json_encode()
         return values.fill_nan(None) if values.dtype.is_float() else values
