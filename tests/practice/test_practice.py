@@ -111,3 +111,10 @@ def test_moving_on_to_an_easy_mode_is_no_practice(rng):
 )
 def test_calibration(case):
     assert not misses(calibration.study(15, seed=1, cases=[case]))
+
+
+def test_blocks_of_players_give_the_same_curve(monkeypatch):
+    tallies = tally_of(**scenarios.practice_and_churn(np.random.default_rng(1)))
+    whole = measure_practice(tallies)["practice"]
+    monkeypatch.setattr("runfit.analyses.practice.history._BLOCK_RUNS", 500)
+    assert measure_practice(tallies)["practice"].to_numpy() == pytest.approx(whole.to_numpy())
