@@ -15,8 +15,8 @@ FIT = """
 import polars as pl, runfit
 fits = []
 for (replicate,), runs in pl.read_parquet("runs.parquet").group_by("replicate"):
-    player = "player" if "player" in runs else None
-    tallies = runfit.tally(runs, groups=["g"], won={"won": True}, player=player)
+    roles = {"player": "player"} if "player" in runs else {}
+    tallies = runfit.tally(runs, groups=["g"], won={"won": True}, **roles)
     fit = runfit.fit_pooled(tallies, grouping="g")["groups"]
     fits.append(fit.with_columns(replicate=replicate))
 pl.concat(fits).write_parquet("fits.parquet")
