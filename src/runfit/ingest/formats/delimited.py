@@ -29,7 +29,7 @@ _NO_SEPARATOR = "\x1f"
 _FILLED = re.compile(rb"[^\s,;]")
 # The rules and the count that a database's shell prints around its rows.
 _FRAME = re.compile(r"[+:| ]*--[-+:|,;\s]*|\(\d+ rows?(?: affected)?\)\s*")
-_SAMPLE_BYTES, _FOOT_BYTES = 2**16, 2**14
+_SAMPLE_BYTES = 2**16
 _SHEET_ROWS = 2**20  # subtotals come from spreadsheets, which have no more
 _QUOTE, _BREAK = b'"\n'
 
@@ -59,7 +59,7 @@ def read_delimited(texts: Iterable[Text], path: str, settings: ParseSettings) ->
         text = Text(held + content, text.first_line + above, text.lines - above, text.is_last)
         block, held = _read_block(text, layout)
         if text.first_line > _SHEET_ROWS or b"total" not in text.content.lower():
-            foot = text.content[text.content.rfind(b"\n", 0, -_FOOT_BYTES) + 1 :]
+            foot = text.content[text.content.rfind(b"\n", 0, -_SAMPLE_BYTES) + 1 :]
             text = Text(foot, text.first_line + text.lines - foot.count(b"\n"), 0, text.is_last)
         reject_totals(block, text.filled_lines(), layout.separator, text.is_last)
         yield block
