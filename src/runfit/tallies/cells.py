@@ -27,12 +27,16 @@ FLAGS = ("censored", "won")
 COUNTS = ("runs", *FLAGS)
 
 
+def flags_in(rows: pl.LazyFrame) -> list[str]:
+    return [flag for flag in FLAGS if flag in rows.collect_schema()]
+
+
 def count_cells(rows: pl.LazyFrame, n: int, label: str | None) -> pl.DataFrame:
     """group, cell, the COUNTS and the range of scores counted, in order; `n` sets how fine."""
-    flags = [flag for flag in FLAGS if flag in rows.collect_schema()]
     score, group = pl.col("score"), pl.col(label) if label else pl.lit(ALL, pl.Enum([ALL]))
     if _are_sorted_to_count(rows, n):
-        cells = _in_order(rows.select(score, *flags, group=group).collect().with_columns(runs=1))
+        each = rows.select(score, *flags_in(rows), group=group).collect()
+        cells = _in_order(each.with_columns(runs=1))
         cells = _add_up(cells, _starts(cells["group"], cells["score"]))
         return with_counts(cells.with_columns(cell=_cell(n), low=score, high=score))
     cells = with_counts(_count(rows, n, [label] if label else []).with_columns(group=group))
@@ -43,18 +47,15 @@ def condensed(rows: pl.LazyFrame, n: int, labels: list[str]) -> pl.LazyFrame:
     """The runs in the form that is quickest to count again for each label."""
     if n <= MOST_EXACT_ROWS:
         return rows.sort("score").collect().lazy() if _are_sorted_to_count(rows, n) else rows
-    flags = [flag for flag in FLAGS if flag in rows.collect_schema()]
-    table = cross_tabulate(rows, _dropped_bits(n), labels, flags)
+    table = cross_tabulate(rows, _dropped_bits(n), labels, flags_in(rows))
     return rows if table is None else table.lazy()
 
 
 def _count(rows: pl.LazyFrame, n: int, labels: list[str]) -> pl.DataFrame:
-    present = rows.collect_schema()
-    if "cell" not in present:
+    if "cell" not in rows.collect_schema():
         rows = rows.with_columns(cell=_cell(n), low="score", high="score")
     keys = {"cell": 63 - _dropped_bits(n)} | label_bits(rows, *labels)
-    flags = [flag for flag in FLAGS if flag in present]
-    return count_by(rows, n, keys, flags, lows=["low"], highs=["high"])
+    return count_by(rows, n, keys, flags_in(rows), lows=["low"], highs=["high"])
 
 
 def _dropped_bits(n: int) -> int:

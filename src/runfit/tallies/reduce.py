@@ -117,11 +117,10 @@ def _with_flags(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _crossed(rows: pl.LazyFrame, n: int, labels: dict[str, str], cause: str | None) -> pl.DataFrame:
-    flags = [flag for flag in cells.FLAGS if flag in rows.collect_schema()]
     parts = [pl.DataFrame(schema=_CROSSED)]
     for name in list(labels)[:-1] if cause else []:
         pairs = rows.with_columns(group=labels[name], cause=label_column(cause or ""))
-        counted = count_by(pairs, n, label_bits(pairs, "group", "cause"), flags)
+        counted = count_by(pairs, n, label_bits(pairs, "group", "cause"), cells.flags_in(rows))
         counted = cells.with_counts(counted).with_columns(grouping=pl.lit(name))
         parts.append(counted.sort("group", "cause").select(list(_CROSSED)).cast(parts[0].schema))
     return pl.concat(parts, rechunk=True)

@@ -20,15 +20,18 @@ def quits_mislead(runs: Runs, grouping: Grouping, risks: Estimates) -> Bools:
 
     Half, since the bias is measured to first order, which falls short where players differ much.
     """
+    none = np.zeros(len(grouping.labels), bool)
+    if not (runs.has_players and QUIT in runs.blocks[0]):
+        return none
     model, blocks = Model([grouping], {}), []
     strata = [
         each.column for each in runs.groupings if each is grouping or each.baseline is not None
     ]
-    for block in runs.blocks if runs.has_players and QUIT in runs.blocks[0] else []:
+    for block in runs.blocks:
         if (tilted := _with_tilt(block, grouping.column, strata)).height:
             blocks.append(runs.sums(tilted, ["tilt"], model.factors)["tilt"])
     if not blocks:
-        return np.zeros(len(grouping.labels), bool)
+        return none
     bias = model.linear(blocks, 0)[grouping.name].estimates
     shown = np.maximum(np.abs(risks.estimate) - risks.margin, NEGLIGIBLE)
     return (bias.p_value <= CLAIM_LEVEL) & (np.abs(bias.estimate) + bias.margin > shown / 2)

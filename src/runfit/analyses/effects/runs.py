@@ -181,9 +181,11 @@ def _blocks(
     shuffled: bool = False,
 ) -> list[pl.DataFrame]:
     """The rows of that `share` of the players. `shuffled` rows are by player, in a random order."""
+    if not groupings:
+        return []
     player = pl.col("player")
     n, last = rows.select(pl.len(), player.max()).collect(engine="streaming").row(0)
-    if not (groupings and n):
+    if not n:
         return []
     if not has_players:
         rows, last = rows.drop("player").with_row_index("player"), n

@@ -51,7 +51,7 @@ class Groups:
 
     @classmethod
     def of(cls, tallies: ScoreTallies, grouping: str) -> "Groups":
-        summary, cells = tallies.moments_of(grouping), tallies.counts.filter(grouping=grouping)
+        summary, cells = tallies.moments_of(grouping), tallies.counts_of(grouping)
         labels, panel = summary["group"], tallies.panel()
         n, mean, variance, highest = summary["n", "mean", "variance", "highest"].to_numpy().T
         return cls(

@@ -90,8 +90,9 @@ def linear_spline(x: Floats | Ints, knots: Floats | Ints) -> Floats:
 def regress(values: Floats, player: Ints, terms: Mapping[str, Term], *, within: bool) -> Estimates:
     """Least squares with errors by player, and `within` them if each has an effect of their own."""
     count, blocks = len(values) // _BLOCK_RUNS + 1, []
-    for block in np.unique(player % count):
-        at = np.flatnonzero(player % count == block)
+    block_of = player % count
+    for block in np.unique(block_of):
+        at = np.flatnonzero(block_of == block)
         cells = Cells.of(player[at] // count, {name: code[at] for name, (code, _) in terms.items()})
         own = values[at]
         blocks.append(Sums(cells.codes, cells.total(), cells.total(own), float(own @ own)))

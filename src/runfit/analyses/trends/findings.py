@@ -70,10 +70,8 @@ def drift_period(results: Results) -> str:
 def described(results: Results, table: str) -> pl.DataFrame:
     """`shifts` or `drift`, with `what` changed, and the `change` and `p` that the report gives."""
     rows, score = results.tables[table].drop_nulls(INTERVAL), pl.col("quantity") == "score"
-    ends, part = (
-        pl.col(INTERVAL),
-        1 / 30 if (table, drift_period(results)) == ("drift", "day") else 1,
-    )
+    ends = pl.col(INTERVAL)
+    part = 1 / 30 if (table, drift_period(results)) == ("drift", "day") else 1
     names = {"score": results.scores, "win_rate": "the win rate"}
     what = [
         names.get(quantity) or f"the share of deaths by {quoted(cause)}"

@@ -55,10 +55,8 @@ class Timeline:
         size, daily = np.empty(len(columns)), np.empty((len(dates), len(columns)))
         for index, column in enumerate(chain(values, further)):
             columns[index] = demeaned(column, player)
-            size[index], daily[:, index] = (
-                column @ column,
-                np.bincount(day, columns[index], len(dates)),
-            )
+            size[index] = column @ column
+            daily[:, index] = np.bincount(day, columns[index], len(dates))
         products = columns @ columns.T
         whitening = whiten(products[count:, count:], size[count:])[0]
         others, shares = daily[:, count:] @ whitening, whitening.T @ products[count:, :count]
